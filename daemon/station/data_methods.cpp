@@ -1,4 +1,5 @@
 #include "daemon/station/station.h"
+#include "proto/base/base64.h"
 #include "proto/report/inspection_report.h"
 #include "proto/rpc/image_message.h"
 #include "proto/scan/cloud_file.h"

@@ -9,6 +9,7 @@
 #include <memory>
 #include <system_error>
 
+#include <algorithm>
 #include "core/base/error.h"
 
 namespace stria {
@@ -29,12 +30,21 @@ bool WriteAll(const std::filesystem::path& path, std::string_view bytes, bool sy
 std::string ReadFile(const std::filesystem::path& path, std::size_t max_bytes) {
   const OpenFile file(std::fopen(path.c_str(), "rbe"), &std::fclose);
   if (!file) throw Error("{}: {}", path.string(), LastCause());
-  std::string bytes;
-  char block[1 << 16];
-  while (const std::size_t count = std::fread(block, 1, sizeof block, file.get())) {
-    bytes.append(block, count);
-    if (bytes.size() > max_bytes) throw Error("{}: larger than the limit of {} bytes", path.string(), max_bytes);
+  const auto require_within = [&](std::size_t size) {
+    if (size <= max_bytes) return;
+    throw Error("{}: is larger than the limit of {:g} MiB", path.string(), static_cast<double>(max_bytes) / (1 << 20));
+  };
+  // A pipe or a device has no size, and is read to its end in growing steps.
+  struct stat status {};
+  ::fstat(::fileno(file.get()), &status);
+  require_within(status.st_size);
+  std::string bytes(status.st_size + 1, '\0');
+  std::size_t size = 0;
+  while ((size += std::fread(&bytes[size], 1, bytes.size() - size, file.get())) == bytes.size()) {
+    require_within(size);
+    bytes.resize(std::min(2 * size + 4096, max_bytes + 1));
   }
+  bytes.resize(size);
   if (std::ferror(file.get()) != 0) throw Error("{}: {}", path.string(), LastCause());
   return bytes;
 }

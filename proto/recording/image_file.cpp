@@ -1,11 +1,16 @@
 #include "proto/recording/image_file.h"
 
-#include <opencv2/core.hpp>
+#include <turbojpeg.h>
+
+#include <memory>
 #include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "core/base/error.h"
 #include "core/base/image_mat.h"
 #include "proto/base/files.h"
+#include "proto/recording/opencv_codecs.h"
+#include "proto/recording/png.h"
 
 namespace stria {
 namespace {
@@ -17,24 +22,42 @@ bool IsCutJpeg(std::string_view bytes) {
   return bytes.starts_with("\xFF\xD8") && bytes.find("\xFF\xD9", bytes.rfind("\xFF\xDA")) == std::string_view::npos;
 }
 
-cv::Mat Decode(const std::filesystem::path& path, Colour colour) {
-  std::string bytes = ReadFile(path, kMaxImageFileBytes);
-  const int flags = cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION |
-                    (colour == Colour::kGrey ? cv::IMREAD_GRAYSCALE : cv::IMREAD_ANYCOLOR);
-  cv::Mat mat;
-  try {
-    if (!bytes.empty() && !IsCutJpeg(bytes)) {
-      mat = cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()), flags);
-    }
-  } catch (const cv::Exception& error) {
-    throw Error("{}: cannot be read as an image: {}", path.string(), error.err);
+cv::Mat DecodeAnyDepth(std::string_view bytes, Colour colour) {
+  cv::Mat mat = DecodePlainPng(bytes);
+  if (colour == Colour::kGrey && mat.channels() == 3) cv::cvtColor(mat, mat, cv::COLOR_BGR2GRAY);
+  if (mat.empty() && !bytes.empty() && !IsCutJpeg(bytes)) {
+    mat = DecodeWithOpenCv(bytes, cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION |
+                                      (colour == Colour::kGrey ? cv::IMREAD_GRAYSCALE : cv::IMREAD_ANYCOLOR));
   }
-  if (mat.empty()) throw Error("{}: is truncated, damaged or not an image", path.string());
-  if (mat.depth() != CV_8U && mat.depth() != CV_16U) throw Error("{}: must have 8 or 16 bits a channel", path.string());
-  if (std::max(mat.cols, mat.rows) > kMaxImageSidePx) {
-    throw Error("{}: is larger than the limit of {} pixels a side", path.string(), kMaxImageSidePx);
-  }
+  if (mat.empty()) throw Error("is truncated, damaged or not an image");
+  if (mat.depth() != CV_8U && mat.depth() != CV_16U) throw Error("must have 8 or 16 bits a channel");
+  if (std::max(mat.cols, mat.rows) > kMaxImageSidePx)
+    throw Error("is larger than the limit of {} pixels a side", kMaxImageSidePx);
   return mat;
+}
+
+cv::Mat Decode(const std::filesystem::path& path, Colour colour) {
+  const std::string bytes = ReadFile(path, kMaxImageFileBytes);
+  try {
+    return DecodeAnyDepth(bytes, colour);
+  } catch (const Error& error) {
+    throw Error("{}: {}", path.string(), error.what());
+  }
+}
+
+std::string EncodeJpeg(const ImageView& image) {
+  constexpr int kQuality = 95;
+  const bool grey = image.channels == 1;
+  const int sampling = grey ? TJSAMP_GRAY : TJSAMP_420;
+  const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), &tjDestroy);
+  unsigned long size = tjBufSize(image.width, image.height, sampling);
+  const auto bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+  std::uint8_t* out = bytes.get();
+  if (tjCompress2(encoder.get(), image.data, image.width, static_cast<int>(image.stride), image.height,
+                  grey ? TJPF_GRAY : TJPF_BGR, &out, &size, sampling, kQuality, TJFLAG_NOREALLOC) != 0) {
+    throw Error("cannot make a JPEG: {}", tjGetErrorStr2(encoder.get()));
+  }
+  return {reinterpret_cast<const char*>(out), size};
 }
 
 int BitsThatHold(const cv::Mat& mat) {
@@ -59,17 +82,13 @@ Image ReadImage(const std::filesystem::path& path, Colour colour, int significan
 int SignificantBits(const std::filesystem::path& path) { return BitsThatHold(Decode(path, Colour::kKeep)); }
 
 std::string EncodeImage(const ImageView& image, const std::string& extension) {
-  if (!cv::haveImageWriter(extension)) throw Error("'{}' is not an image format; use .png or .jpg", extension);
-  std::vector<std::uint8_t> bytes;
-  cv::imencode(extension, AsMat(image), bytes);
-  return {bytes.begin(), bytes.end()};
+  if (extension == ".png") return EncodePng(image);
+  return extension == ".jpg" ? EncodeJpeg(image) : EncodeWithOpenCv(AsMat(image), extension);
 }
 
 std::string EncodeFloatTiff(std::span<const float> values, int width) {
-  std::vector<std::uint8_t> bytes;
   const int height = static_cast<int>(values.size()) / width;
-  cv::imencode(".tif", cv::Mat(height, width, CV_32F, const_cast<float*>(values.data())), bytes);
-  return {bytes.begin(), bytes.end()};
+  return EncodeWithOpenCv(cv::Mat(height, width, CV_32F, const_cast<float*>(values.data())), ".tif");
 }
 
 void WriteImage(const std::filesystem::path& path, const ImageView& image) {

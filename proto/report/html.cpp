@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
 
+#include "proto/base/base64.h"
 #include "proto/recording/image_file.h"
 
 namespace stria {
@@ -65,11 +65,8 @@ void HtmlPage::AddTable(const std::vector<std::vector<std::string>>& rows) {
 }
 
 void HtmlPage::AddPicture(const ImageView& image, std::string_view description) {
-  namespace base64 = boost::beast::detail::base64;
-  const std::string png = EncodeImage(image, ".png");
-  std::string encoded(base64::encoded_size(png.size()), '\0');
-  base64::encode(encoded.data(), png.data(), png.size());
-  html_ += fmt::format("<img alt=\"{}\" src=\"data:image/png;base64,{}\">\n", Escaped(description), encoded);
+  html_ += fmt::format("<img alt=\"{}\" src=\"data:image/png;base64,{}\">\n", Escaped(description),
+                       ToBase64(EncodeImage(image, ".png")));
 }
 
 void HtmlPage::AddPlot(const Plot& plot) {

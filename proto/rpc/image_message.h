@@ -1,16 +1,13 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "core/base/image.h"
 #include "core/geometry/frame_set.h"
 #include "proto/base/json.h"
 
 namespace stria {
-
-std::string ToBase64(std::string_view bytes);
-std::string FromBase64(std::string_view text);
 
 // The `frames` message: a line of frames.jsonl, and `images`, which has each camera's raw pixels or null.
 Json FramesMessage(const FrameSet& frames, const std::vector<std::string>& cameras);

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "proto/base/base64.h"
 #include "proto/base/files.h"
 #include "proto/recording/recording.h"
 #include "proto/recording/recording_writer.h"
