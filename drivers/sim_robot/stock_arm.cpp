@@ -158,6 +158,12 @@ Robot StuckOnByEye(Robot robot) {
   return robot;
 }
 
+Robot WithLastJointHidden(Robot robot) {
+  const std::uint64_t last = JointBit(robot.joint_count() - 1);
+  std::erase_if(robot.markers, [&](const Mount& mount) { return (robot.JointsMoving(mount.link) & last) != 0; });
+  return robot;
+}
+
 Rig CamerasAround(const Robot& robot, int count, int width_px, int height_px) {
   const double board_mm = robot.links[0].visuals[0].size_mm.x();
   Rig rig;

@@ -22,6 +22,9 @@ Robot WithBarsAndMarkers(Robot robot);
 // Each marker on a moving link is moved by about 1 mm and 1.5 degrees an axis.
 Robot StuckOnByEye(Robot robot);
 
+// Without the markers that its last joint moves.
+Robot WithLastJointHidden(Robot robot);
+
 // Cameras named arm1, arm2... all round `robot`'s board.
 Rig CamerasAround(const Robot& robot, int count, int width_px, int height_px);
 // The same lenses, for a tracker that must pose them itself.

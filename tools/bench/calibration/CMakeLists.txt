@@ -1,1 +1,1 @@
-stria_benchmark(calibration_bench SOURCES calibration_bench.cpp LINKS core_calibration drivers_sim_board)
+stria_benchmark(board_benchmark SOURCES board_benchmark.cpp LINKS core_calibration drivers_sim_board)

@@ -1,2 +1,2 @@
-stria_benchmark(bench_markers SOURCES bench_markers.cpp LINKS drivers_sim_robot proto_recording)
-stria_benchmark(bench_robot_accuracy SOURCES bench_robot_accuracy.cpp LINKS drivers_sim_robot proto_recording)
+stria_benchmark(marker_benchmark SOURCES marker_benchmark.cpp LINKS bench_allocations drivers_sim_robot proto_recording)
+stria_benchmark(robot_accuracy_benchmark SOURCES robot_accuracy_benchmark.cpp LINKS drivers_sim_robot proto_recording)

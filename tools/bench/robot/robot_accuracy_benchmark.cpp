@@ -1,5 +1,5 @@
 // The paper's tables, over random poses of a simulated robot.
-//   bench_robot_accuracy [POSES [URDF]] [--painted]
+//   robot_accuracy_benchmark [POSES [URDF]] [--painted]
 // Without a URDF it uses the stock arm. --painted swaps the ray tracer for the quick painter.
 #include <fmt/format.h>
 
@@ -91,8 +91,7 @@ void PrintTables(const Robot& robot, const std::vector<JointErrors>& joints,
 // Paints the robot without the markers that its last joint moves.
 void HideGripper(const Robot& robot, const Rig& rig, int poses) {
   const int last = robot.joint_count() - 1;
-  Robot covered = robot;
-  std::erase_if(covered.markers, [&](const Mount& mount) { return robot.JointsMoving(mount.link) & JointBit(last); });
+  const Robot covered = WithLastJointHidden(robot);
   std::vector<RobotPainter> painters;
   for (const PosedCamera& camera : rig.PosedCameras()) painters.emplace_back(covered, camera);
   RobotTracker tracker(robot, WithoutPoses(rig), {.follow = false});

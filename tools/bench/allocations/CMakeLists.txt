@@ -1,0 +1,1 @@
+stria_library(bench_allocations SOURCES allocations.cpp)
