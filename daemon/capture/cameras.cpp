@@ -30,6 +30,9 @@ struct Cameras::Channel {
   Instant last_bright;
   bool dimmed = false;  // It raised camera_dark.
 
+  std::uint64_t lost_when_told = 0;
+  Instant quiet_until;
+
   // Of about the last second.
   double recent_frames = 0.0;
   double recent_damaged = 0.0;
@@ -66,7 +69,10 @@ Cameras::Cameras(EventLoop& loop, Faults& faults, const std::vector<CameraSource
         CaptureThread::Setup{source.open, frame_timeout, wake_descriptor_, opened, failed});
   }
   health_timer_ = loop.Every(100ms, [this] {
-    for (std::size_t camera = 0; camera < status_.size(); ++camera) CheckHealth(camera);
+    for (std::size_t camera = 0; camera < status_.size(); ++camera) {
+      CountLosses(camera);
+      CheckHealth(camera);
+    }
   });
 }
 
@@ -78,11 +84,10 @@ Cameras::~Cameras() {
 }
 
 std::size_t Cameras::IndexOf(const std::string& name) const {
+  const auto found = std::ranges::find(status_, name, &CameraStatus::name);
+  if (found != status_.end()) return found - status_.begin();
   std::vector<std::string_view> names;
-  for (const CameraStatus& camera : status_) {
-    if (camera.name == name) return names.size();
-    names.push_back(camera.name);
-  }
+  for (const CameraStatus& camera : status_) names.push_back(camera.name);
   throw Error("the station has no camera '{}'; {}", name, Suggestion(name, names));
 }
 
@@ -120,7 +125,7 @@ void Cameras::Drain() {
     any = false;
     for (std::size_t camera = 0; camera < channels_.size(); ++camera) {
       const FramePtr frame = channels_[camera]->thread->ring().Pop();
-      if (frame && channels_[camera]->open) Accept(camera, frame);
+      if (frame) Accept(camera, frame);
       any = any || frame;
     }
   }
@@ -129,16 +134,24 @@ void Cameras::Drain() {
 void Cameras::Accept(std::size_t camera, const FramePtr& frame) {
   Channel& channel = *channels_[camera];
   CameraStatus& status = status_[camera];
+  if (!channel.open) {
+    ++status.stale;
+    return;
+  }
   const ImageView image = frame->image.view();
   // The first picture of a camera that has been opened again is new, whether or not the camera is alive.
   const FramePtr previous = channel.frozen_picture ? std::exchange(channel.frozen_picture, frame) : status.latest;
-  if (previous && Repeats(image, previous->image.view())) {
+  status.repeats = Repeats(image, ViewOf(previous));
+  if (status.repeats) {
     channel.changes_in_a_row = 0;
   } else {
     channel.changes_in_a_row = std::min(channel.changes_in_a_row + 1, 1000);
     channel.last_change = Now();
   }
-  if (channel.frozen_picture && channel.changes_in_a_row < 2) return;
+  if (channel.frozen_picture && channel.changes_in_a_row < 2) {
+    ++status.stale;
+    return;
+  }
   channel.frozen_picture.reset();
 
   const double periods =
@@ -175,13 +188,25 @@ void Cameras::TakeDown(std::size_t camera, FaultCode code, const std::string& de
   if (news) changed.Emit(camera);
 }
 
+void Cameras::CountLosses(std::size_t camera) {
+  Channel& channel = *channels_[camera];
+  CameraStatus& status = status_[camera];
+  status.missed = channel.thread->missed();
+  status.dropped = channel.thread->ring().dropped();
+  const std::uint64_t lost = status.missed + status.dropped;
+  if (lost == channel.lost_when_told || Now() < channel.quiet_until) return;
+  LogWarning(
+      fmt::format("camera {} has lost {} more frames; in all, {} dropped as the station fell behind, and {} missed",
+                  status.name, lost - channel.lost_when_told, status.dropped, status.missed));
+  channel.lost_when_told = lost;
+  channel.quiet_until = Now() + 10s;
+}
+
 void Cameras::CheckHealth(std::size_t camera) {
   Channel& channel = *channels_[camera];
   CameraStatus& status = status_[camera];
   const std::uint64_t newly_damaged = channel.thread->damaged() - status.damaged;
   status.damaged += newly_damaged;
-  status.missed = channel.thread->missed();
-  status.dropped = channel.thread->ring().dropped();
   if (channel.frozen_picture && Now() - channel.reopened > 5s) {
     channel.reopened = Now();
     channel.thread->Reopen();

@@ -27,7 +27,9 @@ struct CameraStatus {
   std::uint64_t frames = 0;
   std::uint64_t dropped = 0;  // Because the ring was full.
   std::uint64_t damaged = 0;  // They came incomplete.
-  std::uint64_t missed = 0;   // Gaps in the camera's own count.
+  std::uint64_t missed = 0;   // Other gaps in the camera's own count.
+  std::uint64_t stale = 0;    // They came while it was frozen or lost.
+  bool repeats = false;       // Its latest picture is the one before over again.
   int regular_frames = 0;     // How many in a row have come one period apart.
   FramePtr latest;            // Null while it is offline.
 };
@@ -64,6 +66,7 @@ class Cameras {
   void Accept(std::size_t camera, const FramePtr& frame);
   void TakeDown(std::size_t camera, FaultCode code, const std::string& detail);
   void BringUp(std::size_t camera);
+  void CountLosses(std::size_t camera);
   void CheckHealth(std::size_t camera);
 
   Faults& faults_;

@@ -47,7 +47,7 @@ void CaptureThread::Stream(Camera& camera) {
   const bool free_running = camera.format().frames_per_s > 0.0;
   Instant deadline = Now() + setup_.frame_timeout + kFirstFrameAllowance;
   std::optional<std::uint64_t> sequence;
-  bool only_damaged = false;
+  std::uint64_t damaged = 0;  // Since that frame.
   double exposure_us = 0.0;
   while (!closing_ && !reopen_) {
     if (const double wanted_us = exposure_us_; wanted_us != exposure_us) {
@@ -58,20 +58,20 @@ void CaptureThread::Stream(Camera& camera) {
     const GrabStatus status = camera.Grab(frame, kGrabTimeout);
     if (status == GrabStatus::kLost) return setup_.failed(FaultCode::kCameraLost, "it has gone; check its cable");
     if (status == GrabStatus::kFrame) {
-      if (sequence && frame.sequence > *sequence) missed_ += frame.sequence - *sequence - 1;
+      if (sequence && frame.sequence > *sequence + damaged) missed_ += frame.sequence - *sequence - 1 - damaged;
       sequence = frame.sequence;
       deadline = Now() + setup_.frame_timeout;
-      only_damaged = false;
+      damaged = 0;
       if (ring_->Push()) ::eventfd_write(setup_.wake_descriptor, 1);
       continue;
     }
     if (status == GrabStatus::kDamaged) {
       ++damaged_;
-      only_damaged = true;
+      ++damaged;
     }
     if (free_running && Now() > deadline) {
-      return only_damaged ? setup_.failed(FaultCode::kCameraPackets, "every frame arrives incomplete")
-                          : setup_.failed(FaultCode::kCameraFrozen, "it gives no frames");
+      return damaged > 0 ? setup_.failed(FaultCode::kCameraPackets, "every frame arrives incomplete")
+                         : setup_.failed(FaultCode::kCameraFrozen, "it gives no frames");
     }
   }
 }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
 #include <memory>
-#include <vector>
 
 #include "core/geometry/frame_set.h"
+#include "core/geometry/rig.h"
 #include "drivers/device/camera.h"
 
 namespace stria {
@@ -16,15 +17,26 @@ inline SteadyClock::time_point MidExposure(const Frame& frame) {
   return frame.exposure_begin + (frame.exposure_end - frame.exposure_begin) / 2;
 }
 
+inline ImageView ViewOf(const FramePtr& frame) { return frame ? frame->image.view() : ImageView{}; }
+
+template <typename T>
+using PerCamera = boost::container::static_vector<T, kMaxCameras>;
+
 // The frames of one moment. A camera that gave none has null.
 struct CapturedSet {
   FrameInfo info;
-  std::vector<FramePtr> frames;
+  PerCamera<FramePtr> frames;
 
+  // Reuses the memory of `views`.
+  void View(FrameSet& views) const {
+    views.info = info;
+    views.images.clear();
+    for (const FramePtr& frame : frames) views.images.push_back(ViewOf(frame));
+  }
   [[nodiscard]] FrameSet View() const {
-    FrameSet set{info, {}};
-    for (const FramePtr& frame : frames) set.images.push_back(frame ? frame->image.view() : ImageView{});
-    return set;
+    FrameSet views;
+    View(views);
+    return views;
   }
 };
 

@@ -5,7 +5,6 @@
 namespace stria {
 namespace {
 
-constexpr std::size_t kMaxWaitingFrames = 6;
 constexpr double kSilenceS = 0.5;
 // Triggered cameras expose together, but their frames are stamped as they arrive.
 constexpr double kTriggeredToleranceS = 0.008;
@@ -27,10 +26,14 @@ void FrameMatcher::Add(std::size_t camera, FramePtr frame, double frames_per_s) 
   stream.removed = false;
   newest_s_ = std::max(newest_s_, time_s);
   stream.frames.push_back(std::move(frame));
-  if (stream.frames.size() > kMaxWaitingFrames) stream.frames.pop_front();
 }
 
-void FrameMatcher::Remove(std::size_t camera) { streams_[camera] = {.frames = {}, .last_s = {}, .removed = true}; }
+void FrameMatcher::Remove(std::size_t camera) {
+  Stream& stream = streams_[camera];
+  stream.frames.clear();
+  stream.last_s.reset();
+  stream.removed = true;
+}
 
 std::optional<CapturedSet> FrameMatcher::Next() {
   for (bool dropped = true; dropped;) {

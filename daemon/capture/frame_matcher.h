@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
 #include <optional>
 #include <vector>
 
@@ -22,8 +22,9 @@ class FrameMatcher {
   [[nodiscard]] std::optional<CapturedSet> Next();
 
  private:
+  static constexpr std::size_t kMaxWaitingFrames = 6;
   struct Stream {
-    std::deque<FramePtr> frames;
+    boost::circular_buffer<FramePtr> frames{kMaxWaitingFrames};  // One more pushes the oldest out.
     double tolerance_s = 0.0;
     std::optional<double> last_s;
     bool removed = false;

@@ -1,5 +1,7 @@
 #include "daemon/capture/frame_ring.h"
 
+#include "daemon/runtime/recycled.h"
+
 namespace stria {
 
 void FrameRing::Prepare(const CameraFormat& format) {
@@ -36,7 +38,8 @@ FramePtr FrameRing::Pop() {
   Slot* slot = nullptr;
   if (!filled_.pop(slot)) return nullptr;
   return {&slot->frame,
-          [ring = shared_from_this(), slot](const Frame*) { slot->taken.store(false, std::memory_order_release); }};
+          [ring = shared_from_this(), slot](const Frame*) { slot->taken.store(false, std::memory_order_release); },
+          RecyclingAllocator(Recycled())};
 }
 
 }  // namespace stria

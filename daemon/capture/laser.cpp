@@ -1,6 +1,7 @@
 #include "daemon/capture/laser.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace stria {
@@ -15,17 +16,18 @@ Laser::Laser(EventLoop& loop, Faults& faults, Cameras& cameras, Workers& workers
       source_(std::move(source)),
       tried_(!source_),
       confirmed_off_(!source_),
-      check_wanted_(source_ && source_->switchable),
-      pictures_(cameras.all().size()) {
+      evidence_(cameras.all().size()) {
   if (!source_) return;
-  for (std::size_t camera = 0; camera < pictures_.size(); ++camera) witnesses_.push_back(camera);
+  for (std::size_t camera = 0; camera < evidence_.size(); ++camera) witnesses_.push_back(camera);
   subscriptions_ = {
       cameras.frame_arrived.Connect([this](std::size_t camera, const FramePtr& frame) { OnFrame(camera, frame); }),
       loop.Every(200ms, [this] { thread_ ? thread_->Renew() : void(); }),
       faults.changed.Connect([this](const Fault& fault, bool active) {
         // A person who clears it has looked at the laser. The pictures that showed it are no longer evidence.
-        if (fault.code != FaultCode::kLaserStuckOn || active) return;
-        for (Pictures& pictures : pictures_) pictures = {};
+        if (fault.code != FaultCode::kLaserStuckOn || active || failed_checks_ == 0) return;
+        std::ranges::fill(evidence_, Evidence{});
+        failed_checks_ = 0;
+        if (online_) BeginCheck();
       })};
   thread_ = std::make_unique<ControllerThread>(
       source_->open, [this](const ControllerReport& report) { loop_.Post([this, report] { OnReport(report); }); });
@@ -36,26 +38,34 @@ LaserState Laser::state() const {
   return confirmed_off_ ? LaserState::kOff : LaserState::kUnconfirmed;
 }
 
+Duration Laser::SettleTime(double servo_us) const {
+  return source_->settle + FromSeconds(std::abs(servo_us - servo_us_) / source_->slew_us_per_s);
+}
+
 void Laser::Order(int number, std::optional<double> servo_us, Obeyed obeyed) {
   Fail();
   obeyed_ = std::move(obeyed);
   if (!online_ || !thread_) return Fail();
   order_ = thread_->Order(number, servo_us);
+  if (servo_us && *servo_us != servo_us_) settling_ = std::max(settling_.value_or(0s), SettleTime(*servo_us));
   if (number == number_) return;
-  if (number != 0 && number_ == 0) {
-    for (std::size_t camera = 0; camera < pictures_.size(); ++camera) {
-      pictures_[camera] = {confirmed_off_ ? cameras_.all()[camera].latest : nullptr, nullptr, nullptr};
-    }
-  }
+  if (number_ == 0) KeepDarkPictures();
   number_ = number;
-  ++switchings_;
   since_.reset();
   confirmed_off_ = false;
   failed_checks_ = 0;
-  check_deadline_ = recheck_ = nullptr;
-  check_wanted_ = number == 0 && source_->switchable;
-  if (check_wanted_) ExpectCheck();
+  DropCheck();
+  if (number == 0) ExpectCheck();
   changed.Emit();
+}
+
+void Laser::KeepDarkPictures() {
+  for (std::size_t camera = 0; camera < evidence_.size(); ++camera) {
+    // A triggered camera's latest picture may be from when the laser was last lit.
+    const FramePtr& latest = cameras_.all()[camera].latest;
+    evidence_[camera] = {};
+    if (confirmed_off_ && since_ && latest && latest->exposure_begin >= *since_) evidence_[camera].dark = latest;
+  }
 }
 
 void Laser::CorrectCount(double offset_us) {
@@ -73,9 +83,8 @@ void Laser::OnReport(const ControllerReport& report) {
     online_ = confirmed_off_ = false;
     tried_ = true;
     number_ = 0;
-    ++switchings_;
     since_.reset();
-    check_deadline_ = recheck_ = nullptr;
+    DropCheck();
     Fail();
     faults_.Raise({.code = FaultCode::kControllerLost,
                    .source = "",
@@ -87,11 +96,13 @@ void Laser::OnReport(const ControllerReport& report) {
   servo_us_ = report.servo_us;
   // For the driver of the laser diode, and for the rest of a byte on the wire.
   constexpr auto kSwitchingTime = 5ms;
+  if (settling_ && (report.kind == ControllerReport::Kind::kOpened || report.order == order_)) {
+    still_from_ = std::max(still_from_, report.time + *std::exchange(settling_, std::nullopt));
+  }
   if (report.kind == ControllerReport::Kind::kOpened) {
     online_ = tried_ = true;
-    check_wanted_ = source_->switchable;
     since_ = report.time + kSwitchingTime;
-    if (check_wanted_) ExpectCheck();
+    ExpectCheck();
     faults_.Clear(FaultCode::kControllerLost);
     changed.Emit();
   } else if (report.order == order_) {
@@ -100,9 +111,24 @@ void Laser::OnReport(const ControllerReport& report) {
   }
 }
 
+void Laser::DropCheck() {
+  ++checks_;
+  check_wanted_ = seen_going_ = false;
+  check_deadline_ = recheck_ = nullptr;
+}
+
+void Laser::BeginCheck() {
+  ++checks_;
+  check_wanted_ = true;
+  impatient_ = false;
+  recheck_.reset();
+  for (Evidence& evidence : evidence_) evidence = {evidence.dark, evidence.lit, false, std::nullopt};
+}
+
 // Nobody waits for cameras that give no frames. If they give some later, the check is made then.
 void Laser::ExpectCheck() {
-  for (Pictures& pictures : pictures_) pictures.after.reset();
+  if (!source_->switchable) return;
+  BeginCheck();
   if (std::ranges::none_of(witnesses_, [this](std::size_t witness) {
         const CameraStatus& camera = cameras_.all()[witness];
         return !camera.tried || (camera.online && camera.format.frames_per_s > 0.0);
@@ -118,43 +144,56 @@ void Laser::ExpectCheck() {
 void Laser::OnFrame(std::size_t camera, const FramePtr& frame) {
   if (!since_ || frame->exposure_begin < *since_ || std::ranges::count(witnesses_, camera) == 0) return;
   if (number_ != 0) {
-    pictures_[camera].lit = frame;
-  } else if (check_wanted_) {
-    if (!pictures_[camera].after) pictures_[camera].after = frame;
-    bool all = true;
-    for (const std::size_t other : witnesses_) {
-      all = all && (pictures_[other].after || !cameras_.all()[other].online);
-    }
-    if (all || frame->exposure_begin - *since_ > 250ms) Look();
+    evidence_[camera].lit = frame;
+    return;
   }
+  // A stripe that still moves is smeared, and may be too faint to find.
+  const Instant from = std::max(*since_, still_from_);
+  if (!check_wanted_ || settling_ || frame->exposure_begin < from) return;
+  if (!std::exchange(evidence_[camera].asked, true)) Look(camera, frame);
+  impatient_ = frame->exposure_begin - from > 1s;
+  Tally();
 }
 
-void Laser::Look() {
-  check_wanted_ = false;
-  const auto sight = std::make_shared<LaserSight>(LaserSight::kNoStripe);
+void Laser::Look(std::size_t camera, const FramePtr& after) {
+  const Evidence& evidence = evidence_[camera];
+  const bool wary = failed_checks_ > 0 || (evidence.lit && evidence.lit->exposure_begin < still_from_);
+  const auto sight = MakeRecycled<LaserSight>(LaserSight::kPerhaps);
   workers_.Run(
-      [sight, all = pictures_, suspect = failed_checks_ > 0] {
-        const auto view = [](const FramePtr& frame) { return frame ? frame->image.view() : ImageView{}; };
-        for (const Pictures& pictures : all) {
-          if (!pictures.after) continue;
-          *sight =
-              std::max(*sight, LookForLaser(view(pictures.dark), view(pictures.lit), view(pictures.after), suspect));
-        }
+      [sight, evidence, after, wary, repeats = cameras_.all()[camera].repeats] {
+        *sight = LookForLaser({ViewOf(evidence.dark), ViewOf(evidence.lit), ViewOf(after), wary, repeats});
       },
-      [this, sight, switchings = switchings_](const std::string& error) {
-        if (switchings == switchings_) Conclude(error.empty() ? *sight : LaserSight::kCannotTell);
+      [this, camera, sight, check = checks_](const std::string&) {
+        if (check != checks_) return;
+        evidence_[camera].sight = *sight;
+        Tally();
       });
 }
 
-void Laser::Conclude(LaserSight sight) {
-  if (sight != LaserSight::kStillThere) {
-    confirmed_off_ = sight != LaserSight::kCannotTell;
+void Laser::Tally() {
+  PerCamera<LaserSight> sights;
+  bool all = true;
+  for (const std::size_t camera : witnesses_) {
+    const Evidence& evidence = evidence_[camera];
+    if (evidence.sight) sights.push_back(*evidence.sight);
+    all = all && (evidence.sight || (!evidence.asked && (impatient_ || !cameras_.all()[camera].online)));
+  }
+  if (all) return Conclude(Weigh({sights.data(), sights.size()}));
+  const bool going = failed_checks_ == 0 && !sights.empty() && std::ranges::max(sights) == LaserSight::kGone;
+  if (std::exchange(seen_going_, going) != going) changed.Emit();
+}
+
+void Laser::Conclude(LaserFinding finding) {
+  // Once it has been seen to stay on, only the sight of it gone will do.
+  if (finding == LaserFinding::kOff || (finding == LaserFinding::kUnknown && failed_checks_ == 0)) {
+    confirmed_off_ = finding == LaserFinding::kOff;
     failed_checks_ = 0;
-    for (Pictures& pictures : pictures_) pictures = {};
-    check_deadline_.reset();
+    DropCheck();
+    std::ranges::fill(evidence_, Evidence{});
     if (confirmed_off_) faults_.Clear(FaultCode::kLaserStuckOn);
     return changed.Emit();
   }
+  check_wanted_ = seen_going_ = false;
   constexpr int kTries = 3;
   if (++failed_checks_ >= kTries) {
     faults_.Raise({.code = FaultCode::kLaserStuckOn,
@@ -166,8 +205,7 @@ void Laser::Conclude(LaserSight sight) {
   }
   recheck_ = loop_.At(Now() + (failed_checks_ < kTries ? 0ms : 300ms), [this] {
     since_.reset();
-    check_wanted_ = true;
-    for (Pictures& pictures : pictures_) pictures.after.reset();
+    BeginCheck();
     Order(0);
   });
 }

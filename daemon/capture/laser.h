@@ -1,13 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "daemon/capture/cameras.h"
 #include "daemon/capture/controller_thread.h"
-#include "daemon/capture/pictures.h"
+#include "daemon/capture/laser_sight.h"
 #include "daemon/runtime/workers.h"
 
 namespace stria {
@@ -15,8 +14,9 @@ namespace stria {
 struct LaserSource {
   ControllerOpener open;
   ServoLimits limits;
-  Duration settle{};       // From the servo's last pulse change until the beam is still.
-  bool switchable = true;  // False for a laser that software cannot turn off.
+  Duration settle{};           // From the servo's last pulse change until the beam is still.
+  double slew_us_per_s = 0.0;  // A long move takes longer, at this speed.
+  bool switchable = true;      // False for a laser that software cannot turn off.
 };
 
 // The laser and its servo. Whenever the laser is turned off, the cameras check that it went. If it did not, it is told
@@ -24,7 +24,7 @@ struct LaserSource {
 class Laser {
  public:
   // Gets the moment from which the order held, or none if it was replaced or the controller was lost.
-  using Obeyed = std::function<void(std::optional<Instant>)>;
+  using Obeyed = Callback<std::optional<Instant>>;
 
   // With no `source`, the station has no laser, and orders fail.
   Laser(EventLoop& loop, Faults& faults, Cameras& cameras, Workers& workers, std::optional<LaserSource> source);
@@ -43,23 +43,33 @@ class Laser {
   [[nodiscard]] LaserState state() const;
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] double servo_us() const { return servo_us_; }
+  // From when a move to `servo_us` has been obeyed until the beam is still.
+  [[nodiscard]] Duration SettleTime(double servo_us) const;
   // The cameras will soon have said whether it is off.
   [[nodiscard]] bool checking() const { return check_deadline_ != nullptr; }
+  // The same, and none of them has yet seen it go.
+  [[nodiscard]] bool awaited() const { return checking() && !seen_going_; }
 
   Signal<> changed;
 
  private:
-  struct Pictures {
+  // One camera's part in the check.
+  struct Evidence {
     FramePtr dark;
     FramePtr lit;
-    FramePtr after;
+    bool asked = false;
+    std::optional<LaserSight> sight;
   };
   void OnReport(const ControllerReport& report);
   void OnFrame(std::size_t camera, const FramePtr& frame);
   void Fail();
+  void KeepDarkPictures();
+  void DropCheck();
+  void BeginCheck();
   void ExpectCheck();
-  void Look();
-  void Conclude(LaserSight sight);
+  void Look(std::size_t camera, const FramePtr& after);
+  void Tally();
+  void Conclude(LaserFinding finding);
 
   EventLoop& loop_;
   Faults& faults_;
@@ -74,11 +84,15 @@ class Laser {
   Obeyed obeyed_;
 
   bool confirmed_off_ = false;
-  bool check_wanted_ = true;
+  bool check_wanted_ = false;
+  bool seen_going_ = false;
+  bool impatient_ = false;  // The check no longer waits for cameras that give no frame.
   int failed_checks_ = 0;
-  std::uint64_t switchings_ = 0;
-  std::optional<Instant> since_;  // From when pictures show the laser as it is ordered. None while they may not.
-  std::vector<Pictures> pictures_;
+  std::uint64_t checks_ = 0;
+  std::optional<Instant> since_;      // From when pictures show the laser as it is ordered. None while they may not.
+  std::optional<Duration> settling_;  // The servo has been ordered to move, and will then need this long.
+  Instant still_from_;
+  std::vector<Evidence> evidence_;
   std::vector<std::size_t> witnesses_;
   Subscription check_deadline_;
   Subscription recheck_;

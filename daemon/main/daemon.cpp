@@ -94,8 +94,7 @@ void ShutDown(Station& station) {
   station.laser.Close();
   laser_closed = true;
   LogInfo("exiting");
-  station.archive.Close();
-  station.workers.Join();
+  station.Join();
 }
 
 void Serve(DaemonSetup setup) {
@@ -135,8 +134,7 @@ void Serve(DaemonSetup setup) {
   } catch (const std::exception&) {
     failure = std::current_exception();
     station.laser.Close();
-    station.archive.Close();
-    station.workers.Join();
+    station.Join();
   }
   server.reset();
   while (!services.empty()) services.pop_back();

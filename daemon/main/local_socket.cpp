@@ -44,7 +44,9 @@ class LineConversation final : public Conversation {
     // The end of the input ends its last line.
     input_.append(bytes.empty() ? "\n" : bytes);
     has_line_ = has_line_ || bytes.empty() || bytes.find('\n') != std::string_view::npos;
-    if (!has_line_ && input_.size() > kMaxRequestBytes) throw Error("the line is too long");
+    if (has_line_ || input_.size() <= kMaxRequestBytes) return;
+    if (!std::exchange(skipping_, true)) session_.RefuseTooLong();
+    input_.clear();
   }
 
   std::optional<std::string> Next() override {
@@ -53,7 +55,8 @@ class LineConversation final : public Conversation {
       const std::string line = input_.substr(0, end);
       input_.erase(0, end + 1);
       has_line_ = input_.find('\n') != std::string::npos;
-      session_.Receive(line);
+      if (!std::exchange(skipping_, false))
+        line.size() > kMaxRequestBytes ? session_.RefuseTooLong() : session_.Receive(line);
       wake_();
     }
     auto next = session_.Next();
@@ -70,6 +73,7 @@ class LineConversation final : public Conversation {
   RpcSession session_;
   std::string input_;
   bool has_line_ = false;
+  bool skipping_ = false;  // The rest of a line that is too long.
 };
 
 }  // namespace

@@ -43,7 +43,8 @@ Devices ReadDevices(const Yaml& root, const StationConfig& config) {
   }
   if (config.laser) {
     const ControllerSetup controller = factory.ReadController(*config.laser);
-    devices.laser = LaserSource{controller.open, controller.limits, controller.settle, controller.driver != "none"};
+    devices.laser = LaserSource{controller.open, controller.limits, controller.settle,
+                                config.sweep.value_or(SweepConfig{}).slew_us_per_s, controller.driver != "none"};
   }
   if (config.sweep) {
     for (const char* end : {"from_us", "to_us"}) {

@@ -207,14 +207,7 @@ std::vector<std::string> ReadAddresses(const Yaml& list) {
 PlcConfig ReadPlcConfig(const Yaml& section) {
   PlcConfig config;
   section.AllowKeys({"listen", "word_order", "writers", "stoppers", "control_timeout_s"});
-  if (const auto listen = section.Find("listen")) {
-    const std::string text = listen->Text();
-    try {
-      config.listen = ParseListenAddress(text);
-    } catch (const Error& error) {
-      listen->Fail(error.what());
-    }
-  }
+  if (const auto listen = section.Find("listen")) config.listen = ReadListenAddress(*listen);
   if (const auto order = section.Find("word_order"))
     config.high_word_first = order->Choice({"high-first", "low-first"}) == 0;
   if (const auto writers = section.Find("writers")) config.writers = ReadAddresses(*writers);

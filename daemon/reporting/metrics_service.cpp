@@ -63,14 +63,7 @@ const ServiceType kMetrics("metrics", [](const ServiceSetup& setup) -> ServiceSt
   if (!setup.section) return {};
   setup.section->AllowKeys({"listen"});
   ListenAddress address{"127.0.0.1", 9464};
-  if (const auto listen = setup.section->Find("listen")) {
-    const std::string text = listen->Text();
-    try {
-      address = ParseListenAddress(text);
-    } catch (const Error& error) {
-      listen->Fail(error.what());
-    }
-  }
+  if (const auto listen = setup.section->Find("listen")) address = ReadListenAddress(*listen);
   return [address](Station& station) { return std::make_unique<MetricsService>(station, address); };
 });
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "daemon/runtime/recycled.h"
 #include "daemon/runtime/signal.h"
 #include "drivers/device/frame_clock.h"
 
@@ -30,13 +31,13 @@ class EventLoop {
   [[nodiscard]] boost::asio::io_context& io() { return *io_; }
 
   // Any thread.
-  void Post(std::function<void()> action);
+  void Post(Callback<> action);
   void Stop();
 
-  [[nodiscard]] Subscription At(Instant when, std::function<void()> action);
-  [[nodiscard]] Subscription Every(Duration period, std::function<void()> action);
+  [[nodiscard]] Subscription At(Instant when, Callback<> action);
+  [[nodiscard]] Subscription Every(Duration period, Callback<> action);
   // `descriptor` stays the caller's, and must outlive the subscription. `action` must drain it.
-  [[nodiscard]] Subscription OnReadable(int descriptor, std::function<void()> action);
+  [[nodiscard]] Subscription OnReadable(int descriptor, Callback<> action);
 
   // Until Stop. What a handler throws comes out here.
   void Run();

@@ -23,6 +23,10 @@ void Reply::Send(Json outcome) const {
   if (const auto sink = std::exchange(*sink_, nullptr)) sink(std::move(outcome));
 }
 
+std::string Notification(const Json& event) {
+  return R"({"jsonrpc":"2.0","method":"event","params":)" + JsonLine(event) + '}';
+}
+
 void Hub::AddMethod(const std::string& name, Role needs, Method method) {
   methods_.insert_or_assign(name, Entry{needs, std::move(method)});
 }
@@ -57,16 +61,24 @@ void Hub::Call(const std::string& name, const Json& params, const Caller& caller
 void Hub::AddEvent(const std::string& type, bool frequent) { event_types_[type] = frequent; }
 
 void Hub::Publish(const Json& event) const {
-  if (const auto found = events_.find(event.at("type")); found != events_.end()) found->second.Emit(event);
+  const auto found = events_.find(event.at("type"));
+  if (found == events_.end()) return;
+  const Audience& audience = found->second;
+  audience.json.Emit(event);
+  if (audience.text.heard()) audience.text.Emit(std::make_shared<const std::string>(Notification(event)));
 }
 
 bool Hub::Wants(const std::string& type) const {
   const auto found = events_.find(type);
-  return found != events_.end() && found->second.heard();
+  return found != events_.end() && (found->second.json.heard() || found->second.text.heard());
 }
 
 Subscription Hub::Subscribe(const std::string& type, std::function<void(const Json&)> listener) {
-  return events_[type].Connect(std::move(listener));
+  return events_[type].json.Connect(std::move(listener));
+}
+
+Subscription Hub::SubscribeText(const std::string& type, std::function<void(const SharedText&)> listener) {
+  return events_[type].text.Connect(std::move(listener));
 }
 
 }  // namespace stria

@@ -37,6 +37,11 @@ class Reply {
 // What a method throws becomes the call's error.
 using Method = std::function<void(const Params& params, const Caller& caller, const Reply& reply)>;
 
+using SharedText = std::shared_ptr<const std::string>;
+
+// The JSON-RPC message that carries `event`.
+std::string Notification(const Json& event);
+
 // The commands and events that every adapter shares.
 class Hub {
  public:
@@ -51,6 +56,8 @@ class Hub {
   // Whether anybody listens, so that a costly event need not be built.
   [[nodiscard]] bool Wants(const std::string& type) const;
   [[nodiscard]] Subscription Subscribe(const std::string& type, std::function<void(const Json&)> listener);
+  // The same, as the JSON-RPC notification's text, which is made once for all listeners.
+  [[nodiscard]] Subscription SubscribeText(const std::string& type, std::function<void(const SharedText&)> listener);
   // Each known type, and whether it is frequent.
   [[nodiscard]] const std::map<std::string, bool>& event_types() const { return event_types_; }
 
@@ -63,9 +70,13 @@ class Hub {
     Role needs;
     Method method;
   };
+  struct Audience {
+    Signal<const Json&> json;
+    Signal<const SharedText&> text;
+  };
   std::map<std::string, Entry> methods_;
   std::map<std::string, bool> event_types_;
-  std::map<std::string, Signal<const Json&>> events_;
+  std::map<std::string, Audience> events_;
   std::uint64_t connections_ = 0;
 };
 

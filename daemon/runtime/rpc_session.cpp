@@ -12,20 +12,20 @@ constexpr std::size_t kMaxQueuedMessages = 10'000;
 constexpr std::size_t kMaxQueuedBytes = std::size_t{64} << 20;
 constexpr int kMaxUnanswered = 64;
 constexpr int kMaxDepth = 32;
-constexpr int kMaxKeys = 4096;
+constexpr int kMaxValues = 4096;
 
 Json RpcFailure(const Json& id, int code, const std::string& message) {
   return {{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", code}, {"message", message}}}};
 }
 
-Json RpcNotification(const Json& event) { return {{"jsonrpc", "2.0"}, {"method", "event"}, {"params", event}}; }
-
-// Copying or printing JSON recurses, and an ordered object looks its keys up one by one.
+// Copying or printing JSON recurses, and the time to parse it grows with the square of its members.
 Json ParseRequest(std::string_view text) {
-  int keys = 0;
-  return Json::parse(text, [&keys](int depth, Json::parse_event_t event, Json&) {
-    if (depth > kMaxDepth) throw Error("nested deeper than {}", kMaxDepth);
-    if (event == Json::parse_event_t::key && ++keys > kMaxKeys) throw Error("more than {} keys", kMaxKeys);
+  using Event = Json::parse_event_t;
+  int values = 0;
+  return Json::parse(text, [&values](int depth, Event event, Json&) {
+    if (depth > kMaxDepth) throw Error("a request is nested at most {} deep", kMaxDepth);
+    const bool begins = event == Event::value || event == Event::object_start || event == Event::array_start;
+    if (begins && ++values > kMaxValues) throw Error("a request holds at most {} values", kMaxValues);
     return true;
   });
 }
@@ -47,12 +47,16 @@ void RpcSession::Receive(std::string_view message) {
   try {
     request = ParseRequest(message);
   } catch (const std::exception& error) {
-    Queue(RpcFailure(nullptr, kRpcParseError, std::string(error.what()).substr(0, 200)), false);
+    Answer(RpcFailure(nullptr, kRpcParseError, std::string(error.what()).substr(0, 200)));
     return;
   }
-  if (!request.is_array() || request.empty() || request.size() > kMaxUnanswered) {
+  if (request.is_array() && request.size() > kMaxUnanswered) {
+    Answer(RpcFailure(nullptr, kRpcInvalidRequest, fmt::format("a batch holds at most {} requests", kMaxUnanswered)));
+    return;
+  }
+  if (!request.is_array() || request.empty()) {
     Handle(request, [this](const Json& response) {
-      if (!response.is_null()) Queue(response, false);
+      if (!response.is_null()) Answer(response);
     });
     return;
   }
@@ -60,9 +64,13 @@ void RpcSession::Receive(std::string_view message) {
   for (const Json& each : request) {
     Handle(each, [this, batch](Json response) {
       if (!response.is_null()) batch->second.push_back(std::move(response));
-      if (--batch->first == 0 && !batch->second.empty()) Queue(batch->second, false);
+      if (--batch->first == 0 && !batch->second.empty()) Answer(batch->second);
     });
   }
+}
+
+void RpcSession::RefuseTooLong() {
+  Answer(RpcFailure(nullptr, kRpcInvalidRequest, fmt::format("a request is at most {} bytes", kMaxRequestBytes)));
 }
 
 // `respond` is called once unless the session ends first: with null for a notification.
@@ -117,36 +125,38 @@ void RpcSession::Subscribe(const Params& params) {
   for (const Json& entry : wanted) {
     const std::string type = entry.is_string() ? entry.get<std::string>().substr(0, 64) : entry.type_name();
     if (!known.contains(type)) throw BadParams("there is no event '{}'; {}", type, Suggestion(type, names));
-    subscriptions[type] = hub_.Subscribe(
-        type, [this, frequent = known.at(type)](const Json& event) { Queue(RpcNotification(event), frequent); });
+    subscriptions[type] =
+        hub_.SubscribeText(type, [this, frequent = known.at(type)](const SharedText& text) { Queue(text, frequent); });
   }
   subscriptions_ = std::move(subscriptions);
 }
 
-void RpcSession::Queue(const Json& message, bool droppable) {
+void RpcSession::Answer(const Json& response) { Queue(std::make_shared<const std::string>(JsonLine(response)), false); }
+
+void RpcSession::Queue(SharedText text, bool droppable) {
   if (overflowed_) return;
   if (droppable && droppable_ == kMaxDroppable) {
     const auto oldest = std::ranges::find(queue_, true, &Outgoing::droppable);
-    queued_bytes_ -= oldest->text.size();
+    queued_bytes_ -= oldest->text->size();
     queue_.erase(oldest);
     --droppable_;
     ++dropped_;
   }
   overflowed_ = queued_bytes_ > kMaxQueuedBytes || queue_.size() >= kMaxQueuedMessages;
-  queue_.push_back({JsonLine(message), droppable});
-  queued_bytes_ += queue_.back().text.size();
+  queue_.push_back({std::move(text), droppable});
+  queued_bytes_ += queue_.back().text->size();
   droppable_ += droppable ? 1 : 0;
   wake_();
 }
 
 std::optional<std::string> RpcSession::Next() {
-  if (dropped_ > 0) return JsonLine(RpcNotification({{"type", "dropped"}, {"events", std::exchange(dropped_, 0)}}));
+  if (dropped_ > 0) return Notification({{"type", "dropped"}, {"events", std::exchange(dropped_, 0)}});
   if (queue_.empty()) return std::nullopt;
-  Outgoing next = std::move(queue_.front());
+  const Outgoing next = std::move(queue_.front());
   queue_.pop_front();
-  queued_bytes_ -= next.text.size();
+  queued_bytes_ -= next.text->size();
   droppable_ -= next.droppable ? 1 : 0;
-  return std::move(next.text);
+  return *next.text;
 }
 
 }  // namespace stria

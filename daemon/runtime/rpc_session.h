@@ -23,6 +23,8 @@ class RpcSession {
   ~RpcSession();
 
   void Receive(std::string_view message);
+  // Answers a message that is over kMaxRequestBytes, in place of Receive.
+  void RefuseTooLong();
   // The next message to send, with no line end. Take one only when the last has been written.
   [[nodiscard]] std::optional<std::string> Next();
   // The client reads too little even for answers and rare events. Close it.
@@ -32,12 +34,13 @@ class RpcSession {
 
  private:
   struct Outgoing {
-    std::string text;
+    SharedText text;
     bool droppable = false;
   };
   void Handle(const Json& request, const std::function<void(Json)>& respond);
   void Subscribe(const Params& params);
-  void Queue(const Json& message, bool droppable);
+  void Answer(const Json& response);
+  void Queue(SharedText text, bool droppable);
 
   Hub& hub_;
   Caller caller_;

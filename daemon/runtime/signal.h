@@ -16,15 +16,17 @@ class Signal {
   using Listener = std::function<void(Args...)>;
 
   [[nodiscard]] Subscription Connect(Listener listener) {
-    std::erase_if(listeners_, [](const auto& old) { return old.expired(); });
+    if (emitting_ == 0) std::erase_if(listeners_, [](const auto& old) { return old.expired(); });
     auto kept = std::make_shared<Listener>(std::move(listener));
     listeners_.push_back(kept);
     return kept;
   }
 
   void Emit(Args... args) const {
-    for (const auto& entry : std::vector(listeners_)) {
-      if (const auto listener = entry.lock()) (*listener)(args...);
+    ++emitting_;
+    const std::unique_ptr<int, void (*)(int*)> ended(&emitting_, [](int* depth) { --*depth; });
+    for (std::size_t index = 0, count = listeners_.size(); index < count; ++index) {
+      if (const auto listener = listeners_[index].lock()) (*listener)(args...);
     }
   }
 
@@ -37,6 +39,7 @@ class Signal {
 
  private:
   std::vector<std::weak_ptr<Listener>> listeners_;
+  mutable int emitting_ = 0;  // Meanwhile the listeners keep their places.
 };
 
 }  // namespace stria

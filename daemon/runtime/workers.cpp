@@ -16,12 +16,17 @@ Workers::Workers(EventLoop& loop, int threads, const char* name) : loop_(loop) {
   }
 }
 
-void Workers::Run(std::function<void()> work, Done done) {
+void Workers::Run(Callback<> work, Done done) {
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back({std::move(work), std::move(done)});
   }
   wake_.notify_one();
+}
+
+std::size_t Workers::waiting() {
+  const std::lock_guard lock(mutex_);
+  return jobs_.size();
 }
 
 void Workers::Join() {
@@ -39,24 +44,24 @@ void Workers::Serve() {
   while (true) {
     wake_.wait(lock, [this] { return closing_ || !jobs_.empty(); });
     if (closing_) return;
-    auto job = std::make_shared<Job>(std::move(jobs_.front()));
+    Job job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
     std::string error;
     try {
-      job->work();
+      job.work();
     } catch (const std::exception& thrown) {
       error = thrown.what();
     }
     // The whole job goes back, so that what it captured is destroyed on the station's thread.
     loop_.Post([job = std::move(job), error = std::move(error)] {
-      if (job->done) job->done(error);
+      if (job.done) job.done(error);
     });
     lock.lock();
   }
 }
 
-void InOrder::Run(std::function<void()> work, Done done) {
+void InOrder::Run(Callback<> work, Done done) {
   // A deque keeps its elements in place as its ends change.
   Entry* entry = &queue_->emplace_back(Entry{std::move(done), false, {}});
   workers_.Run(std::move(work), [weak = std::weak_ptr(queue_), entry](const std::string& error) {

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -13,8 +12,8 @@
 
 namespace stria {
 
-// Runs on the station's thread when work has ended. `error` is the text of what it threw, or empty.
-using Done = std::function<void(const std::string& error)>;
+// Runs on the station's thread when work has ended. It gets the text of what it threw, or empty.
+using Done = Callback<const std::string&>;
 
 // A pool of threads. Callers bound its queue: each keeps a fixed number of jobs in flight, or holds a frame of a
 // capture ring with each. Work that has not begun when the pool is destroyed is dropped.
@@ -25,13 +24,15 @@ class Workers {
   ~Workers() { Join(); }
 
   // Any thread. With one thread in the pool, jobs run in the order given.
-  void Run(std::function<void()> work, Done done);
+  void Run(Callback<> work, Done done);
+  // How many jobs have not begun. Any thread.
+  [[nodiscard]] std::size_t waiting();
   // Waits for the jobs that have begun, and runs no more.
   void Join();
 
  private:
   struct Job {
-    std::function<void()> work;
+    Callback<> work;
     Done done;
   };
   void Serve();
@@ -39,8 +40,8 @@ class Workers {
   EventLoop& loop_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::deque<Job> jobs_;  // Guarded by mutex_.
-  bool closing_ = false;  // Guarded by mutex_.
+  std::pmr::deque<Job> jobs_{Recycled()};  // Guarded by mutex_.
+  bool closing_ = false;                   // Guarded by mutex_.
   std::vector<std::thread> threads_;
 };
 
@@ -49,7 +50,7 @@ class InOrder {
  public:
   explicit InOrder(Workers& workers) : workers_(workers) {}
 
-  void Run(std::function<void()> work, Done done);
+  void Run(Callback<> work, Done done);
   [[nodiscard]] std::size_t pending() const { return queue_->size(); }
 
  private:
@@ -59,7 +60,7 @@ class InOrder {
     std::string error;
   };
   Workers& workers_;
-  std::shared_ptr<std::deque<Entry>> queue_ = std::make_shared<std::deque<Entry>>();
+  std::shared_ptr<std::pmr::deque<Entry>> queue_ = std::make_shared<std::pmr::deque<Entry>>(Recycled());
 };
 
 }  // namespace stria

@@ -21,6 +21,8 @@ class Archive {
   // The same, but blocks the station's thread: for start-up, and for rare changes by an engineer. False if it failed.
   bool Wait(const std::function<void(Store&)>& work);
 
+  [[nodiscard]] std::size_t waiting() { return thread_.waiting(); }
+
   void Remember(const std::string& key, const Json& value);
   // Blocks. Null if nothing was remembered, or the store is out of use.
   [[nodiscard]] Json Recall(const std::string& key);

@@ -17,12 +17,14 @@ Json CameraMessage(const CameraStatus& camera) {
           {"frames", camera.frames},
           {"dropped", camera.dropped},
           {"damaged", camera.damaged},
-          {"missed", camera.missed}};
+          {"missed", camera.missed},
+          {"stale", camera.stale}};
 }
 
 }  // namespace
 
-Control::Control(Station& station) : station_(station), started_(station.archive.Recall("stopped") != true) {
+Control::Control(Station& station)
+    : station_(station), started_(station.archive.Recall("stopped") != true), pool_(std::make_shared<ScanPool>()) {
   for (const char* type : {"status", "inspection", "scan"}) station.hub.AddEvent(type);
   for (const char* type : {"profile", "points", "progress"}) station.hub.AddEvent(type, true);
   const auto rig_or_camera_changed = [this](auto...) {
@@ -150,7 +152,7 @@ void Control::Scan(ScanRequest request, std::function<void(const ScanResultPtr&)
   if (!started_) throw Refused(Refusal::kStopped, "the station is stopped; run: stria start");
   if (request.inspect && !hold_.expired()) throw Refused(Refusal::kBusy, fmt::format("busy: {}", hold_reason_));
   run_ = std::make_shared<ScanRun>(
-      station_, std::move(request), scans_ + 1, [this, done = std::move(done)](const ScanResultPtr& result) {
+      station_, pool_, std::move(request), scans_ + 1, [this, done = std::move(done)](const ScanResultPtr& result) {
         run_.reset();
         // Freeing a scan's frames takes milliseconds, so a worker does it.
         station_.workers.Run([old = std::exchange(last_scan_, result)]() mutable { old.reset(); }, {});

@@ -9,6 +9,7 @@
 namespace stria {
 
 struct Station;
+class ScanPool;
 class ScanRun;
 
 // The station's state machine. Commands throw Refused.
@@ -67,6 +68,7 @@ class Control {
   Station& station_;
   bool started_ = true;
   bool closed_ = false;
+  const std::shared_ptr<ScanPool> pool_;
   std::shared_ptr<ScanRun> run_;
   std::int64_t scans_ = 0;
   ScanResultPtr last_scan_;

@@ -123,7 +123,7 @@ class ConveyorSource final : public ScanSource, public std::enable_shared_from_t
   std::optional<Instant> lit_;
   std::optional<double> origin_mm_;
   std::optional<double> last_mm_;
-  std::deque<CapturedSet> waiting_;
+  std::pmr::deque<CapturedSet> waiting_{Recycled()};
   std::vector<Subscription> subscriptions_;
 };
 

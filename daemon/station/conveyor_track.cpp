@@ -7,11 +7,7 @@
 
 namespace stria {
 
-void ConveyorTrack::Report(Instant time, double position_mm) {
-  constexpr std::size_t kMaxSamples = 4096;
-  samples_.push_back({time, position_mm});
-  if (samples_.size() > kMaxSamples) samples_.pop_front();
-}
+void ConveyorTrack::Report(Instant time, double position_mm) { samples_.push_back({time, position_mm}); }
 
 std::optional<Instant> ConveyorTrack::last_report() const {
   return samples_.empty() ? std::nullopt : std::optional(samples_.back().time);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
 #include <optional>
 
 #include "daemon/runtime/event_loop.h"
@@ -27,7 +27,8 @@ class ConveyorTrack {
     Instant time;
     double mm;
   };
-  std::deque<Sample> samples_;
+  static constexpr std::size_t kMaxSamples = 4096;
+  boost::circular_buffer<Sample> samples_{kMaxSamples};
 };
 
 }  // namespace stria

@@ -7,9 +7,13 @@
 namespace stria {
 namespace {
 
-// Builds an answer off the station's thread. `runner` is the workers or the archive.
+// Builds an answer off the station's thread. `runner` is a pool of workers or the archive.
 template <typename Runner, typename Build>
 void AnswerFrom(Runner& runner, const Reply& reply, Build build) {
+  constexpr std::size_t kMaxWaitingAnswers = 256;
+  if (runner.waiting() >= kMaxWaitingAnswers) {
+    throw Refused(Refusal::kBusy, fmt::format("{} calls are already waiting for their answers", kMaxWaitingAnswers));
+  }
   const auto answer = std::make_shared<Json>();
   runner.Run(
       [answer, build = std::move(build)](auto&... store) { *answer = build(store...); },
@@ -46,7 +50,7 @@ void AddScanDataMethods(Station& station) {
     params.Allow({"scan", "format"});
     const std::string format = params.Text("format").value_or("ply");
     if (format != "ply" && format != "xyz" && format != "csv") throw BadParams("'format' must be ply, xyz or csv");
-    AnswerFrom(station.workers, reply, [result = LastScan(station, params), format] {
+    AnswerFrom(station.errands, reply, [result = LastScan(station, params), format] {
       return Json{{"scan", result->number},
                   {"data", ToBase64(CloudBytes(result->scan, "." + format, result->deviations_mm))}};
     });
@@ -55,7 +59,7 @@ void AddScanDataMethods(Station& station) {
     params.Allow({"scan", "format"});
     const ScanResultPtr result = LastScan(station, params);
     if (!result->recipe) throw Error("the last scan was not inspected, so it has no report");
-    AnswerFrom(station.workers, reply, [result, format = params.Text("format", 8).value_or("html")] {
+    AnswerFrom(station.errands, reply, [result, format = params.Text("format", 8).value_or("html")] {
       const std::string report = InspectionReport(result->message, "." + format, &result->scan, result->deviations_mm);
       return Json{{"scan", result->number}, {"data", ToBase64(report)}};
     });
@@ -72,7 +76,7 @@ void AddScanDataMethods(Station& station) {
                     {"rig", result->rig->text},
                     {"recipe", result->recipe ? Json(result->recipe->text) : Json()}});
     }
-    AnswerFrom(station.workers, reply,
+    AnswerFrom(station.errands, reply,
                [result, index] { return FramesMessage(result->frames[*index].View(), CameraNames(result->rig->rig)); });
   });
 }
@@ -91,7 +95,9 @@ void AddStoreMethods(Station& station) {
                               params.Text("until").value_or(""),
                               static_cast<int>(params.Integer("limit", 1, kMostRows).value_or(100)),
                               params.Flag("newest")};
-    AnswerFrom(station.archive, reply, [filter](Store& store) { return Json(store.Results(filter)); });
+    AnswerFrom(station.errands, reply, [filter, folder = station.config.state] {
+      return Json(Store(folder, Store::kReadOnly).Results(filter));
+    });
   });
   hub.AddMethod("documents", Role::kViewer, [&](const Params& params, const Caller&, const Reply& reply) {
     params.Allow({"id"});

@@ -1,52 +1,29 @@
 #include "daemon/station/scan_run.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "daemon/station/station.h"
 #include "proto/scan/scan_messages.h"
 
 namespace stria {
 
-// A scanner for each job that is running, made when first needed. Any thread.
-class ScanRun::Scanners {
- public:
-  Scanners(std::shared_ptr<const LoadedRig> rig, const ScanOptions& options)
-      : rig_(std::move(rig)), options_(options) {}
-
-  void Observe(const CapturedSet& set, const CapturedSet& dark, Observation& observation) {
-    std::unique_ptr<Scanner> scanner;
-    if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-      scanner = std::move(idle_.back());
-      idle_.pop_back();
-    }
-    if (!scanner) scanner = std::make_unique<Scanner>(rig_->rig, options_);
-    scanner->Observe(set.View(), dark.View().images, observation);
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(scanner));
-  }
-
- private:
-  const std::shared_ptr<const LoadedRig> rig_;
-  const ScanOptions options_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Scanner>> idle_;  // Guarded by mutex_.
-};
-
 struct ScanRun::Observed {
   FrameInfo info;
-  std::vector<bool> present;
+  PerCamera<bool> present;
   std::optional<double> progress;
+  Instant exposed;  // When its last exposure ended.
   Observation observation;
-  std::vector<Image> images;
+  KeptFrames frames;
   std::vector<Json> events;
 };
 
-ScanRun::ScanRun(Station& station, ScanRequest request, std::int64_t number, std::function<void(ScanResultPtr)> done)
+ScanRun::ScanRun(Station& station, std::shared_ptr<ScanPool> pool, ScanRequest request, std::int64_t number,
+                 std::function<void(ScanResultPtr)> done)
     : station_(station),
+      pool_(std::move(pool)),
       request_(std::move(request)),
       done_(std::move(done)),
-      result_(std::make_shared<ScanResult>()),
+      result_(pool_->NewResult()),
       observing_(station.workers) {
   const StationConfig& config = station.config;
   result_->number = number;
@@ -67,7 +44,6 @@ ScanRun::ScanRun(Station& station, ScanRequest request, std::int64_t number, std
   } else if (config.conveyor->source == PositionSource::kPlc && !station.conveyor.last_report()) {
     throw Refused(Refusal::kUnsupported, "nobody has reported the conveyor's position");
   }
-  scanners_ = std::make_shared<Scanners>(result_->rig, result_->options);
   watch_.emplace(station, result_->rig->rig, request_.expect_stripe && config.safety.expect_stripe);
   keeping_ = request_.keep_frames || (result_->recipe && config.failed_frames_mb > 0.0);
   if (result_->recipe) {
@@ -105,6 +81,14 @@ void ScanRun::TakeId() {
 void ScanRun::Capture() {
   stage_ = Stage::kCapturing;
   if (end_wanted_) return EndCapture();
+  // The last scan's verdict did not wait for every camera's word on the laser. Lighting it again does.
+  laser_changed_ = station_.laser.changed.Connect([this] { StartSource(); });
+  StartSource();
+}
+
+void ScanRun::StartSource() {
+  if (stage_ != Stage::kCapturing || station_.laser.checking()) return;
+  laser_changed_.reset();
   const ScanSource::Sink sink{
       [this](CapturedSet set) { Add(std::move(set)); }, [this] { EndCapture(); },
       [this] { Spoil(InvalidCause::kFault, "every camera that the scan began with has failed"); }};
@@ -126,23 +110,23 @@ void ScanRun::Add(CapturedSet set) {
   }
   set.info.frame = sets_++;
   if (!set.info.laser) dark_ = set;
-  const auto observed = std::make_shared<Observed>();
+  const auto observed = MakeRecycled<Observed>();
   observed->info = set.info;
   observed->progress = source_->progress();
   for (const FramePtr& frame : set.frames) {
     observed->present.push_back(frame != nullptr);
-    if (frame) kept_bytes_ += static_cast<double>(frame->image.stride()) * frame->image.height();
+    if (!frame) continue;
+    observed->exposed = std::max(observed->exposed, frame->exposure_end);
+    kept_bytes_ += static_cast<double>(frame->image.stride()) * frame->image.height();
   }
   short_sets_ += std::ranges::count(observed->present, false) > 0 ? 1 : 0;
   keeping_ = keeping_ && kept_bytes_ <= station_.config.scan_memory_mb * 1e6;
   observing_.Run(
-      [observed, set = std::move(set), dark = dark_, scanners = scanners_, keep = keeping_,
-       profile = station_.hub.Wants("profile"), points = station_.hub.Wants("points")] {
-        for (const FramePtr& frame : set.frames) {
-          if (keep) observed->images.push_back(frame ? frame->image : Image());
-        }
+      [observed, set = std::move(set), dark = dark_, pool = pool_, rig = result_->rig, options = result_->options,
+       keep = keeping_, profile = station_.hub.Wants("profile"), points = station_.hub.Wants("points")] {
+        if (keep) observed->frames = pool->Copy(set);
         if (!set.info.laser) return;
-        scanners->Observe(set, dark, observed->observation);
+        observed->observation = pool->Observe(rig, options, set, dark);
         if (profile) observed->events.push_back(ProfileMessage(observed->observation.profile));
         if (points) {
           observed->events.push_back(ProfileMessage(observed->observation.profile, true));
@@ -160,14 +144,17 @@ void ScanRun::Add(CapturedSet set) {
 }
 
 void ScanRun::Accept(Observed& observed) {
-  if (keeping_) result_->frames.push_back({observed.info, std::move(observed.images)});
-  station_.hub.Publish({{"type", "progress"},
-                        {"scan", result_->number},
-                        {"frame", observed.info.frame},
-                        {"fraction", observed.progress ? Json(Rounded(*observed.progress, 4)) : Json()}});
+  if (keeping_) result_->frames.push_back(std::move(observed.frames));
+  if (station_.hub.Wants("progress")) {
+    station_.hub.Publish({{"type", "progress"},
+                          {"scan", result_->number},
+                          {"frame", observed.info.frame},
+                          {"fraction", observed.progress ? Json(Rounded(*observed.progress, 4)) : Json()}});
+  }
   if (!observed.info.laser) return;
   for (Json& event : observed.events) {
     event["scan"] = result_->number;
+    event["exposed_s"] = Rounded(Seconds(observed.exposed.time_since_epoch()));
     station_.hub.Publish(event);
   }
   result_->observations.push_back(std::move(observed.observation));
@@ -264,9 +251,9 @@ Json ScanRun::MessageOf(const Inspection& inspection, std::optional<InvalidCause
   return message;
 }
 
-// A verdict waits for the cameras to confirm that the laser went off, so that no new part follows under a stuck one.
+// A verdict waits until a camera has seen the laser go, so that no new part follows under a stuck one.
 void ScanRun::Judge() {
-  if (stage_ != Stage::kConfirming || station_.laser.checking()) return;
+  if (stage_ != Stage::kConfirming || station_.laser.awaited()) return;
   stage_ = Stage::kStoring;
   result_->spoilt = spoilt_;
   if (const auto& seen = result_->observations; !seen.empty()) {

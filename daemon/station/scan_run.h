@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "daemon/station/scan_pool.h"
 #include "daemon/station/scan_report.h"
 #include "daemon/station/scan_source.h"
 #include "daemon/station/scan_watch.h"
@@ -17,7 +18,8 @@ namespace stria {
 class ScanRun {
  public:
   // Throws Refused, before anything has happened. `done` is called later.
-  ScanRun(Station& station, ScanRequest request, std::int64_t number, std::function<void(ScanResultPtr)> done);
+  ScanRun(Station& station, std::shared_ptr<ScanPool> pool, ScanRequest request, std::int64_t number,
+          std::function<void(ScanResultPtr)> done);
   ~ScanRun();
 
   // Ends the capture, and measures what there is.
@@ -27,11 +29,11 @@ class ScanRun {
 
  private:
   enum class Stage : std::uint8_t { kTakingId, kCapturing, kObserving, kMeasuring, kConfirming, kStoring };
-  class Scanners;
   struct Observed;
 
   void TakeId();
   void Capture();
+  void StartSource();
   void Add(CapturedSet set);
   void Accept(Observed& observed);
   void Measure();
@@ -42,12 +44,12 @@ class ScanRun {
   [[nodiscard]] Json MessageOf(const Inspection& inspection, std::optional<InvalidCause> cause) const;
 
   Station& station_;
+  const std::shared_ptr<ScanPool> pool_;
   const ScanRequest request_;
   const std::function<void(ScanResultPtr)> done_;
   const std::shared_ptr<ScanResult> result_;
   const std::string time_ = TimeStamp();
   std::vector<double> pulses_us_;
-  std::shared_ptr<Scanners> scanners_;
   std::optional<ScanWatch> watch_;
 
   Stage stage_ = Stage::kTakingId;

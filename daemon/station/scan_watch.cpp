@@ -39,16 +39,20 @@ bool ScanWatch::Streak::Lasts(bool holds, double time_s) {
 
 ScanWatch::ScanWatch(Station& station, const Rig& rig, bool expect_stripe)
     : station_(station), expect_stripe_(expect_stripe) {
-  for (const std::size_t camera : station.CamerasOf(rig)) views_.emplace_back().camera = camera;
+  for (const std::size_t camera : station.CamerasOf(rig)) {
+    const CameraFormat& format = station.cameras.all()[camera].format;
+    views_.emplace_back().camera = camera;
+    views_.back().anchor.reserve(std::size_t{2} * (format.width + format.height));
+  }
 }
 
 void ScanWatch::DropRepeats(CapturedSet& set) {
-  std::vector<bool> repeated;
+  PerCamera<bool> repeated;
   bool any_changed = false;
   for (std::size_t place = 0; place < views_.size(); ++place) {
     const FramePtr& frame = set.frames[place];
     const FramePtr previous = std::exchange(views_[place].previous, frame);
-    repeated.push_back(frame && previous && Repeats(frame->image.view(), previous->image.view()));
+    repeated.push_back(Repeats(ViewOf(frame), ViewOf(previous)));
     any_changed = any_changed || (frame && !repeated.back());
   }
   // If every picture repeats, so may the scene: that is for CheckServo.
@@ -60,7 +64,7 @@ void ScanWatch::DropRepeats(CapturedSet& set) {
   }
 }
 
-void ScanWatch::Check(const Observation& observation, const std::vector<bool>& present) {
+void ScanWatch::Check(const Observation& observation, const PerCamera<bool>& present) {
   const double time_s = observation.profile.info.time_s;
   const bool seen = std::ranges::any_of(observation.stripes, [](const Stripe& s) { return !s.samples.empty(); });
   for (std::size_t place = 0; seen && place < views_.size(); ++place) {

@@ -18,7 +18,7 @@ class ScanWatch {
   // Takes a stale picture out of `set`, before anything is measured from it.
   void DropRepeats(CapturedSet& set);
   // With each lit set, in order. `present` says which cameras gave a picture.
-  void Check(const Observation& observation, const std::vector<bool>& present);
+  void Check(const Observation& observation, const PerCamera<bool>& present);
   // After the last.
   void Finish();
 

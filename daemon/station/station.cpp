@@ -33,6 +33,7 @@ Station::Station(StationConfig its_config, LibraryFiles files, const Devices& de
       cameras(loop, faults, devices.cameras, FromSeconds(config.safety.frame_timeout_s)),
       workers(loop, config.threads > 0 ? config.threads : static_cast<int>(std::thread::hardware_concurrency()),
               "worker"),
+      errands(loop, 1, "errands"),
       laser(loop, faults, cameras, workers, devices.laser),
       control(*this) {
   AddControlMethods(*this);
@@ -40,6 +41,12 @@ Station::Station(StationConfig its_config, LibraryFiles files, const Devices& de
 }
 
 Station::~Station() { laser.Close(); }
+
+void Station::Join() {
+  archive.Close();
+  workers.Join();
+  errands.Join();
+}
 
 std::vector<std::size_t> Station::CamerasOf(const Rig& rig) const {
   std::vector<std::size_t> places;

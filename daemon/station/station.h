@@ -35,6 +35,9 @@ struct Station {
   Station(StationConfig its_config, LibraryFiles files, const Devices& devices);
   ~Station();
 
+  // Finishes what the store has been given, and ends the threads that run jobs.
+  void Join();
+
   // For each camera of `rig`, its place in `cameras`.
   [[nodiscard]] std::vector<std::size_t> CamerasOf(const Rig& rig) const;
   // Whether that camera of a rig is giving frames of the right size.
@@ -53,6 +56,7 @@ struct Station {
   ConveyorTrack conveyor;
   Cameras cameras;  // Latest frames, and taps.
   Workers workers;  // For anything that takes over a millisecond.
+  Workers errands;  // For a client's bulk answers, which must never hold up a frame or a verdict.
   Laser laser;      // To read. Light it through `control`.
   Control control;  // State, scans and their results.
   // The daemon is about to exit. The loop runs for a moment more.

@@ -31,9 +31,7 @@ class SweepSource final : public ScanSource, public std::enable_shared_from_this
 
   void Move() {
     const double pulse_us = Pulse(next_);
-    const Duration settle =
-        station_.laser.source()->settle +
-        FromSeconds(std::abs(pulse_us - station_.laser.servo_us()) / station_.config.sweep->slew_us_per_s);
+    const Duration settle = station_.laser.SettleTime(pulse_us);
     station_.laser.Order(next_ == 0 ? 0 : laser_, pulse_us,
                          [weak = weak_from_this(), move = ++moves_, settle](std::optional<Instant> arrived) {
                            const auto self = weak.lock();
@@ -47,7 +45,7 @@ class SweepSource final : public ScanSource, public std::enable_shared_from_this
     std::size_t step = 0;
     Instant from;
     std::optional<Instant> until;
-    std::vector<FramePtr> frames;
+    PerCamera<FramePtr> frames;
     bool missed = false;
   };
 
@@ -57,7 +55,7 @@ class SweepSource final : public ScanSource, public std::enable_shared_from_this
   [[nodiscard]] const CameraStatus& Status(std::size_t place) const { return station_.cameras.all()[cameras_[place]]; }
 
   void Hold(Instant from) {
-    windows_.push_back({next_++, from, std::nullopt, std::vector<FramePtr>(cameras_.size())});
+    windows_.push_back({next_++, from, std::nullopt, PerCamera<FramePtr>(cameras_.size())});
     const std::optional<Instant> exposed = PredictExposed(from);
     if (exposed && next_ < steps() && next_ > cautious_until_ && windows_.size() <= kMaxOpenWindows) {
       release_ = station_.loop.At(*exposed, [this] { Release(); });
@@ -149,7 +147,7 @@ class SweepSource final : public ScanSource, public std::enable_shared_from_this
   const std::vector<std::size_t> cameras_;
   const Instant began_ = Now();
   std::vector<bool> in_use_;
-  std::deque<Window> windows_;
+  std::pmr::deque<Window> windows_{Recycled()};
   std::size_t next_ = 0;
   std::size_t delivered_ = 0;
   std::size_t cautious_until_ = 0;

@@ -42,6 +42,9 @@ class Store {
  public:
   // Makes the file if there is none. Inspections that were begun and never finished become final, as they stand.
   explicit Store(const std::filesystem::path& folder);
+  // Reads beside the one that writes, and never delays it.
+  enum ReadOnly : std::uint8_t { kReadOnly };
+  Store(const std::filesystem::path& folder, ReadOnly /*tag*/) : database_(folder / kStoreFileName, true) {}
 
   // Takes the next id for a sweep. `unfinished` is the `inspection` message that stands if Finish never comes. Returns
   // it with its `id` and the recipe's `revision`.

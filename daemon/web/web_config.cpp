@@ -7,14 +7,7 @@ namespace {
 
 void ReadWebSection(const Yaml& section, WebConfig& config) {
   section.AllowKeys({"listen", "hosts", "without_token", "clouds_mb"});
-  if (const auto listen = section.Find("listen")) {
-    const std::string text = listen->Text();
-    try {
-      config.listen = ParseListenAddress(text);
-    } catch (const Error& error) {
-      listen->Fail(error.what());
-    }
-  }
+  if (const auto listen = section.Find("listen")) config.listen = ReadListenAddress(*listen);
   if (const auto hosts = section.Find("hosts")) {
     for (const Yaml& host : hosts->Items()) {
       if (host.Text().find_first_of(":/*") != std::string::npos) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/error.h"
 #include "drivers/device/frame_clock.h"
@@ -12,9 +13,15 @@ class ReplayDeck::Player final : public Camera {
  public:
   Player(std::shared_ptr<ReplayDeck> deck, std::size_t camera, double frames_per_s)
       : deck_(std::move(deck)), camera_(camera), clock_(deck_->epoch_, frames_per_s) {
-    for (std::size_t index = 0; shown_.empty() && index < deck_->recording_.frames().size(); ++index) Load(index);
-    if (shown_.empty()) throw Error("{}: a camera has no images", deck_->folder_.string());
-    format_ = {shown_.width(), shown_.height(), shown_.channels(), frames_per_s};
+    const std::size_t count = deck_->recording_.frames().size();
+    Image first;
+    for (std::size_t index = 0; first.empty() && index < count; ++index) first = deck_->recording_.Read(index, camera_);
+    if (first.empty()) throw Error("{}: a camera has no images", deck_->folder_.string());
+    format_ = {first.width(), first.height(), first.channels(), frames_per_s};
+    // The last place is for darkness.
+    const auto each_bytes = static_cast<std::size_t>(first.stride()) * first.height();
+    const bool fits = each_bytes * count * deck_->recording_.cameras().size() <= kMaxDecodedBytes;
+    decoded_.resize(fits ? count + 1 : 1);
   }
 
   [[nodiscard]] CameraFormat format() const override { return format_; }
@@ -25,15 +32,13 @@ class ReplayDeck::Player final : public Camera {
     frame.sequence = *number;
     frame.exposure_begin = clock_.Begin(*number);
     frame.exposure_end = SteadyClock::now();
+    const std::optional<std::size_t> index = deck_->Choose(*number);
+    repeats_ = std::exchange(shown_, index) == index ? repeats_ + 1 : 0;
     try {
-      Load(deck_->Choose(*number));
+      frame.image.Assign(Decode(index).view());
     } catch (const Error&) {
       return GrabStatus::kDamaged;
     }
-    if (shown_.width() != format_.width || shown_.height() != format_.height || shown_.channels() != format_.channels) {
-      return GrabStatus::kDamaged;
-    }
-    frame.image.Assign(shown_.view());
     // A held frame must not look like a frozen camera, so the lowest bit of one corner pixel changes.
     if (repeats_ % 2 == 1) frame.image.row(0)[0] ^= 1U;
     return GrabStatus::kFrame;
@@ -45,22 +50,32 @@ class ReplayDeck::Player final : public Camera {
  private:
   static constexpr std::chrono::microseconds kExposure{100};
 
-  void Load(std::optional<std::size_t> index) {
-    if (!shown_.empty() && index == shown_index_) {
-      ++repeats_;
-      return;
+  // A recording of up to this size is decoded only once.
+  static constexpr std::size_t kMaxDecodedBytes = 256'000'000;
+
+  struct Decoded {
+    std::optional<std::size_t> index;
+    Image image;
+  };
+
+  const Image& Decode(std::optional<std::size_t> index) {
+    Decoded& kept = decoded_[index ? *index % decoded_.size() : decoded_.size() - 1];
+    if (!kept.image.empty() && kept.index == index) return kept.image;
+    Image image =
+        index ? deck_->recording_.Read(*index, camera_) : Image(format_.width, format_.height, format_.channels);
+    if (image.width() != format_.width || image.height() != format_.height || image.channels() != format_.channels) {
+      throw Error("an image is missing, or unlike the first");
     }
-    shown_ = index ? deck_->recording_.Read(*index, camera_) : Image(format_.width, format_.height, format_.channels);
-    shown_index_ = index;
-    repeats_ = 0;
+    kept = {index, std::move(image)};
+    return kept.image;
   }
 
   std::shared_ptr<ReplayDeck> deck_;
   std::size_t camera_;
   FrameClock clock_;
   CameraFormat format_;
-  Image shown_;
-  std::optional<std::size_t> shown_index_;
+  std::vector<Decoded> decoded_;
+  std::optional<std::size_t> shown_;
   std::uint64_t repeats_ = 0;
 };
 

@@ -136,4 +136,13 @@ ListenAddress ParseListenAddress(const std::string& text) {
   return address;
 }
 
+ListenAddress ReadListenAddress(const Yaml& node) {
+  const std::string text = node.Text();
+  try {
+    return ParseListenAddress(text);
+  } catch (const Error& error) {
+    node.Fail(error.what());
+  }
+}
+
 }  // namespace stria

@@ -82,5 +82,6 @@ struct ListenAddress {
 };
 // HOST:PORT, [HOST]:PORT, or a port alone for loopback. Throws Error.
 ListenAddress ParseListenAddress(const std::string& text);
+ListenAddress ReadListenAddress(const Yaml& node);
 
 }  // namespace stria
