@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/thinned.h"
 #include "core/base/units.h"
 
 namespace stria {
@@ -97,15 +98,6 @@ std::optional<Line> Meeting(const Plane& a, const Plane& b) {
   if (direction.norm() < 1e-3) return std::nullopt;
   return Line{(a.offset_mm * b.normal - b.offset_mm * a.normal).cross(direction) / direction.squaredNorm(),
               direction.normalized()};
-}
-
-// Up to `count` of the items, evenly spread.
-template <typename T>
-std::vector<T> Thinned(const std::vector<T>& items, std::size_t count) {
-  std::vector<T> thinned;
-  const std::size_t kept = std::min(count, items.size());
-  for (std::size_t i = 0; i < kept; ++i) thinned.push_back(items[(2 * i + 1) * items.size() / (2 * kept)]);
-  return thinned;
 }
 
 }  // namespace

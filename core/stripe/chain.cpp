@@ -1,15 +1,15 @@
 #include "core/stripe/chain.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
 #include "core/stripe/ends.h"
-#include "core/stripe/section.h"
+#include "core/stripe/section_reader.h"
 
 namespace stria {
 namespace {
 
-constexpr int kFewestSamples = 4;
 constexpr float kEndSigmaPx = 0.12F;
 constexpr float kClippedEndSigmaPx = 0.18F;
 constexpr float kCornerSigmaPx = 0.5F;
@@ -57,15 +57,19 @@ void AddSmoothed(std::span<const StripeSample> raw, float noise_px, Stripe& stri
   stripe.samples.insert(stripe.samples.end(), raw.begin(), raw.end());
   StripeSample* smooth = stripe.samples.data() + begin;
   const int count = static_cast<int>(raw.size());
+  float squareness = 1.0F;
   for (int i = 1; i < count - 1; ++i) {
     const int far = i > 1 && i < count - 2 ? 2 : 1;
-    const float near_x = raw[i - 1].x + raw[i + 1].x - 2.0F * raw[i].x;
-    const float near_y = raw[i - 1].y + raw[i + 1].y - 2.0F * raw[i].y;
-    smooth[i].x += 0.25F * near_x + 0.0625F * (raw[i - far].x + raw[i + far].x - 2.0F * raw[i].x);
-    smooth[i].y += 0.25F * near_y + 0.0625F * (raw[i - far].y + raw[i + far].y - 2.0F * raw[i].y);
-    const float dx = raw[i + far].x - raw[i - far].x;
-    const float dy = raw[i + far].y - raw[i - far].y;
-    smooth[i].width_px *= std::abs(raw[i].along_row ? dy : dx) / std::sqrt(dx * dx + dy * dy + 1e-6F);
+    const auto at = [&](int step) { return Eigen::Vector2f(raw[i + step].x, raw[i + step].y); };
+    const Eigen::Vector2f middle = 2.0F * at(0);
+    const Eigen::Vector2f centre = at(0) + 0.25F * (at(-1) + at(1) - middle) + 0.0625F * (at(-far) + at(far) - middle);
+    smooth[i].x = centre.x();
+    smooth[i].y = centre.y();
+    if (i % 4 == 1 || raw[i].along_row != raw[i - 1].along_row) {
+      const Eigen::Vector2f run = at(far) - at(-far);
+      squareness = std::abs(raw[i].along_row ? run.y() : run.x()) / std::sqrt(run.squaredNorm() + 1e-6F);
+    }
+    smooth[i].width_px *= squareness;
   }
   constexpr float kSmoothedNoise = 0.6F;
   stripe.chains.push_back({begin, static_cast<std::uint32_t>(stripe.samples.size()), false, kSmoothedNoise * noise_px});
@@ -107,7 +111,7 @@ void ChainBuilder::Add(const LaserSignal& signal, const Trace& trace, std::span<
   const int sound_begin = head.blurred;
   const int sound_end = count - tail.blurred;
   const float length = static_cast<float>(count - 1) - head.inset - tail.inset;
-  if (sound_end - sound_begin < 2 || length < std::max<float>(kFewestSamples, 3.2F * width_px + 1.0F)) {
+  if (sound_end - sound_begin < 2 || length < ShortestChain(width_px)) {
     if (trace.begin != TraceStop::kBorder && trace.end != TraceStop::kBorder) OfferSpot(signal, samples, stripe);
     return;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/stripe/corners.h"
@@ -7,6 +8,9 @@
 #include "core/stripe/tracer.h"
 
 namespace stria {
+
+// In samples. Anything shorter is a spot or a speck.
+inline float ShortestChain(float width_px) { return std::max(4.0F, 3.2F * width_px + 1.0F); }
 
 // Turns raw traces into a stripe's smooth chains and inflections.
 class ChainBuilder {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/stripe/section.h"
+#include "core/stripe/section_reader.h"
 
 namespace stria {
 namespace {
@@ -21,21 +21,24 @@ float Probit(float fraction) {
 // The unclipped pixels nearest to a section's clipped core, the inner and the outer on each side.
 struct Flanks {
   bool Read(const LaserSignal& signal, const StripeSample& sample, float least_offset_px) {
-    Section section;
-    if (!section.Read(signal, sample.along_row, LineOf(sample), Across(sample), sample.width_px + 0.4F)) return false;
-    const int middle = NearestPixel(Across(sample)) - section.first;
-    const float base = section.Base();
+    const int line = LineOf(sample);
+    const int middle = NearestPixel(Across(sample));
+    const int half = HalfWindow(sample.width_px + 0.4F);
+    const int first = std::max(0, middle - half);
+    const int last = std::min(middle + half, (sample.along_row ? signal.image.width : signal.image.height) - 1);
+    const auto light = [&](int at) { return sample.along_row ? signal.Light(at, line) : signal.Light(line, at); };
+    const ImageView& clipping = signal.laser_channel.empty() ? signal.image : signal.laser_channel;
+    const auto grey = [&](int at) { return sample.along_row ? clipping.row(line)[at] : clipping.row(at)[line]; };
+    const float base = 0.5F * std::min(light(first) + light(first + 1), light(last - 1) + light(last));
     for (const int side : {0, 1}) {
       const int outward = 2 * side - 1;
-      int index = middle;
-      while (static_cast<float>(outward) * (static_cast<float>(section.first + index) - Across(sample)) <
-             least_offset_px)
-        index += outward;
-      while (index > 0 && index < section.count - 1 && section.IsClipped(index)) index += outward;
-      if (index <= 0 || index >= section.count - 1) return false;
-      offset_px[side] = std::abs(static_cast<float>(section.first + index) - Across(sample));
-      inner[side] = section.values[index] - base;
-      outer[side] = section.values[index + outward] - base;
+      int at = middle;
+      while (static_cast<float>(outward) * (static_cast<float>(at) - Across(sample)) < least_offset_px) at += outward;
+      while (at > first && at < last && grey(at) >= kClipLevel) at += outward;
+      if (at <= first || at >= last) return false;
+      offset_px[side] = std::abs(static_cast<float>(at) - Across(sample));
+      inner[side] = light(at) - base;
+      outer[side] = light(at + outward) - base;
     }
     return std::min(inner[0], inner[1]) > signal.noise;
   }

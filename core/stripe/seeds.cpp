@@ -15,6 +15,7 @@ namespace stria::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kMaxSeeds = 200'000;
+constexpr int kBytesAhead = 6000;  // Enough to keep main memory busy.
 
 // Adds the runs of set bits, which stand for the pixels from `x` on.
 HWY_INLINE void AddRuns(std::uint64_t bits, int x, int y, std::vector<Seed>& seeds) {
@@ -33,20 +34,22 @@ HWY_INLINE void AddRuns(std::uint64_t bits, int x, int y, std::vector<Seed>& see
 }
 
 template <std::size_t kMostLanes>
-HWY_INLINE void ScanRows(const LaserSignal& signal, std::vector<Seed>& seeds) {
+HWY_INLINE void ScanRows(const LaserSignal& signal, const SeedRows& rows, std::vector<Seed>& seeds) {
   const hn::CappedTag<std::uint8_t, kMostLanes> bytes;
   const int lanes = static_cast<int>(hn::Lanes(bytes));
   const int width = signal.image.width;
+  const int height = signal.image.height;
   const auto level = hn::Set(bytes, static_cast<std::uint8_t>(std::min(250.0F, std::round(signal.seed_level()))));
   // In 128ths. The 4 more let the threshold rise with the shot noise of a bright background.
   const auto gain = static_cast<std::uint16_t>(signal.gain * 128.0F + 4.5F);
-  for (int y = 0; y < signal.image.height && seeds.size() < kMaxSeeds; y += 2) {
+  const int ahead = rows.spacing * (1 + kBytesAhead / (rows.right - rows.left));
+  for (int y = rows.first_row; y < height && seeds.size() < kMaxSeeds; y += rows.spacing) {
     const std::uint8_t* image = signal.image.row(y);
     const std::uint8_t* background = signal.background.row(y);
-    const std::uint8_t* ahead = signal.image.row(std::min(y + 4, signal.image.height - 1));
-    for (int next = 0; next < width; next += lanes) {
+    const std::uint8_t* later = y + ahead < height ? signal.image.row(y + ahead) : image;
+    for (int next = rows.left, right = rows.right; next < right; next += lanes) {
       const int x = std::min(next, width - lanes);
-      __builtin_prefetch(ahead + x);
+      __builtin_prefetch(later + x);
       const auto excess = hn::SaturatedSub(hn::LoadU(bytes, image + x), level);
       if (hn::AllTrue(bytes, hn::Eq(excess, hn::Zero(bytes)))) continue;
 #if HWY_TARGET == HWY_SCALAR
@@ -66,8 +69,8 @@ HWY_INLINE void ScanRows(const LaserSignal& signal, std::vector<Seed>& seeds) {
   }
 }
 
-void FindSeedsInRows(const LaserSignal& signal, std::vector<Seed>& seeds) {
-  signal.image.width >= 64 ? ScanRows<64>(signal, seeds) : ScanRows<16>(signal, seeds);
+void FindSeedsInRows(const LaserSignal& signal, const SeedRows& rows, std::vector<Seed>& seeds) {
+  signal.image.width >= 64 ? ScanRows<64>(signal, rows, seeds) : ScanRows<16>(signal, rows, seeds);
 }
 
 }  // namespace stria::HWY_NAMESPACE
@@ -78,9 +81,8 @@ namespace stria {
 
 HWY_EXPORT(FindSeedsInRows);
 
-void FindSeeds(const LaserSignal& signal, std::vector<Seed>& seeds) {
-  seeds.clear();
-  HWY_DYNAMIC_DISPATCH(FindSeedsInRows)(signal, seeds);
+void FindSeeds(const LaserSignal& signal, const SeedRows& rows, std::vector<Seed>& seeds) {
+  HWY_DYNAMIC_DISPATCH(FindSeedsInRows)(signal, rows, seeds);
 }
 
 }  // namespace stria

@@ -14,8 +14,16 @@ struct Seed {
   std::uint16_t end = 0;
 };
 
-// The one pass over the pixels. It reads every other row, which no stripe is thin enough to slip between, and reads
-// the background only where the image is not dark. Stops early if the runs are too many to be a laser's.
-void FindSeeds(const LaserSignal& signal, std::vector<Seed>& seeds);
+// Every `spacing`th row from `first_row`, in the columns [left, right).
+struct SeedRows {
+  int first_row = 0;
+  int spacing = 1;
+  int left = 0;
+  int right = 0;
+};
+
+// Adds the runs there, reading the background only where the image is not dark. Stops early if the runs are too many
+// to be a laser's.
+void FindSeeds(const LaserSignal& signal, const SeedRows& rows, std::vector<Seed>& seeds);
 
 }  // namespace stria

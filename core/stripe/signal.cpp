@@ -14,25 +14,30 @@ namespace {
 constexpr int kProbeSpots = 64;
 constexpr int kProbeRun = 4;
 constexpr int kProbes = kProbeSpots * kProbeRun;
-using Probes = std::array<int, kProbes>;
+using Probes = std::array<std::uint8_t, kProbes>;
 
-// Short runs of pixels on a lattice that no line crosses often.
+// Short runs of pixels on a lattice that no line crosses often, in rows that the search reads anyway.
+int ProbeRow(const ImageView& image, int spot) { return (spot * image.height / kProbeSpots) & ~7; }
+
 Probes Probe(const ImageView& image) {
   Probes values;
+  const ImageView view = image;  // A copy, which stores of bytes cannot change.
   for (int spot = 0; spot < kProbeSpots; ++spot) {
-    const int y = (spot * image.height / kProbeSpots) & ~1;
-    const int x = spot * 27 % kProbeSpots * (image.width - kProbeRun) / kProbeSpots;
-    std::copy_n(image.row(y) + x, kProbeRun, values.begin() + std::ptrdiff_t{spot} * kProbeRun);
+    const int x = spot * 27 % kProbeSpots * (view.width - kProbeRun) / kProbeSpots;
+    std::copy_n(view.row(ProbeRow(view, spot)) + x, kProbeRun, values.begin() + std::ptrdiff_t{spot} * kProbeRun);
   }
   return values;
 }
 
-// Of values from 0 to 255.
+// The least level that more than `fraction` of the values do not exceed. It tries small ones first.
 int ByteQuantile(const Probes& values, float fraction) {
-  std::array<std::uint16_t, 256> counts{};
-  for (const int value : values) ++counts[value];
+  const auto is_enough = [&](int level) {
+    std::uint16_t count = 0;
+    for (const std::uint8_t value : values) count += value <= static_cast<std::uint8_t>(level) ? 1 : 0;
+    return static_cast<float>(count) > fraction * kProbes;
+  };
   int level = 0;
-  for (int seen = counts[0]; static_cast<float>(seen) <= fraction * kProbes;) seen += counts[++level];
+  for (int step = is_enough(7) ? 4 : 128; step > 0; step /= 2) level += is_enough(level + step - 1) ? 0 : step;
   return level;
 }
 
@@ -45,33 +50,33 @@ struct Match {
 // Fits image = gain × background, by ever tighter trimming.
 Match MatchBackground(const Probes& image, const Probes& background) {
   Match match;
-  float limit = 256.0F;
+  int limit = 256;
+  Probes gaps{};
   for (int round = 0; round < 3; ++round) {
     // The prior holds the gain at 1 in the dark, where there is nothing to scale.
-    float above = 2000.0F;
-    float below = 2000.0F;
+    int above = 125;
+    int below = 125;
     for (int i = 0; i < kProbes; ++i) {
-      const auto lit = static_cast<float>(image[i]);
-      const auto unlit = static_cast<float>(background[i]);
-      const float weight = std::abs(lit - match.gain * unlit) < limit && unlit > 8.0F ? 1.0F : 0.0F;
-      above += weight * lit * 16.0F;
-      below += weight * unlit * 16.0F;
+      const int counts = static_cast<int>(gaps[i] < limit) & static_cast<int>(background[i] > 8);
+      above += counts * image[i];
+      below += counts * background[i];
     }
-    match.gain = std::clamp(above / below, 0.5F, 1.9F);
-    Probes gaps;
+    match.gain = std::clamp(static_cast<float>(above) / static_cast<float>(below), 0.5F, 1.9F);
+    const auto gain = static_cast<std::uint16_t>(128.0F * match.gain + 0.5F);
     for (int i = 0; i < kProbes; ++i) {
-      const float gap = static_cast<float>(image[i]) - match.gain * static_cast<float>(background[i]);
-      gaps[i] = std::min(255, static_cast<int>(2.0F * std::abs(gap) + 1.0F) / 2);
+      const auto scaled = static_cast<std::uint16_t>(background[i] * gain + 64);
+      const auto gap = static_cast<std::int16_t>(image[i] - (scaled >> 7));
+      gaps[i] = static_cast<std::uint8_t>(std::min<std::int16_t>(255, std::max<std::int16_t>(gap, -gap)));
     }
-    limit = 3.0F + 3.0F * static_cast<float>(ByteQuantile(gaps, 0.75F));
+    limit = 3 + 3 * ByteQuantile(gaps, 0.75F);
     int squares = 0;
     int kept = 0;
     int black = 0;
     for (int i = 0; i < kProbes; ++i) {
-      const int keep = static_cast<float>(gaps[i]) < limit ? 1 : 0;
-      squares += keep * gaps[i] * gaps[i];
-      kept += keep;
-      black += image[i] + background[i] == 0 ? 1 : 0;
+      const std::uint8_t gap = gaps[i] < limit ? gaps[i] : 0;
+      squares += gap * gap;
+      kept += gaps[i] < limit ? 1 : 0;
+      black += (image[i] | background[i]) == 0 ? 1 : 0;
     }
     // Pixels that are clipped to black show no noise.
     match.noise =
@@ -85,7 +90,9 @@ Match MatchBackground(const Probes& image, const Probes& background) {
 // The sensor's noise, from neighbouring pixels.
 float PixelNoise(const Probes& image) {
   Probes steps;
-  for (int i = 0; i < kProbes; ++i) steps[i] = std::abs(image[i] - image[i ^ 2]);
+  for (int i = 0; i < kProbes; i += kProbeRun) {
+    for (int j = 0; j < kProbeRun; ++j) steps[i + j] = std::abs(image[i + j] - image[i + (j ^ 2)]);
+  }
   return std::max(0.7F, (static_cast<float>(ByteQuantile(steps, 0.68F)) + 0.3F) / std::sqrt(2.0F));
 }
 
@@ -145,6 +152,7 @@ LaserSignal SignalMaker::Make(const ImageView& image, const ImageView& laser_off
 }
 
 LaserSignal SignalMaker::FromGrey(const ImageView& image, const ImageView& laser_off) {
+  for (int spot = 0; spot < kProbeSpots; ++spot) PrefetchRow(image, ProbeRow(image, spot));
   const Probes probes = Probe(image);
   const float pixel_noise = PixelNoise(probes);
   // A laser-off frame is of no use once the scene has moved.

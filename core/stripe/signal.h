@@ -13,10 +13,19 @@ struct LaserSignal {
 
   ImageView laser_channel = {};  // Where `image` is a blend, the one of its channels that clips first.
 
+  [[nodiscard]] float Light(int x, int y) const {
+    if (x < 0 || y < 0 || x >= image.width || y >= image.height) return 0.0F;
+    return static_cast<float>(image.row(y)[x]) - gain * static_cast<float>(background.row(y)[x]);
+  }
   // A stripe is taken up where it stands this far out, and then followed down to the lower level.
   [[nodiscard]] float seed_level() const { return 2.0F + 4.5F * noise; }
   [[nodiscard]] float follow_level() const { return 1.5F + 3.0F * noise; }
 };
+
+// Asks for a grey row from main memory. GCC drops calls to a function that only prefetches, unless it is inlined.
+[[gnu::always_inline]] inline void PrefetchRow(const ImageView& image, int y) {
+  for (int x = 0; x < image.width; x += 64) __builtin_prefetch(image.row(y) + x);
+}
 
 // Chooses the channel and the background that show the laser best. The result lives until the next call.
 class SignalMaker {

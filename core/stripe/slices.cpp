@@ -41,15 +41,21 @@ std::span<const Trace> SliceCutter::Cut(const Trace& trace, std::span<StripeSamp
   const int count = static_cast<int>(samples.size());
   if (count < 3 * kShortestSlice) return parts_;
   energies_.resize(count);
-  for (int i = 0; i < count; ++i) {
-    const StripeSample* window = &samples[std::clamp(i, kSmoothing, count - 1 - kSmoothing) - kSmoothing];
-    energies_[i] = window[0].energy + window[1].energy + window[2].energy + window[3].energy + window[4].energy;
+  float* const sums = energies_.data();
+  float most = 0.0F;
+  for (int i = kSmoothing; i < count - kSmoothing; ++i) {
+    const StripeSample* window = &samples[i - kSmoothing];
+    sums[i] = window[0].energy + window[1].energy + window[2].energy + window[3].energy + window[4].energy;
+    most = std::max(most, sums[i]);
   }
+  std::fill_n(sums, kSmoothing, sums[kSmoothing]);
+  std::fill_n(sums + count - kSmoothing, kSmoothing, sums[count - 1 - kSmoothing]);
   // The greatest of so many noisy sums overshoots by about a tenth.
-  const float whole = 0.9F * *std::ranges::max_element(energies_);
+  const float whole = 0.9F * most;
 
   for (int begin = 0, end = 0; begin < count; begin = end + 1) {
-    for (end = begin; end < count && energies_[end] < (end == begin ? 0.45F : 0.55F) * whole;) ++end;
+    while (begin < count && sums[begin] >= 0.45F * whole) ++begin;
+    for (end = begin; end < count && sums[end] < 0.55F * whole;) ++end;
     if (end - begin < kShortestSlice || !IsNarrow(samples.subspan(begin, end - begin), usual_width_px)) continue;
     const auto ramp = [&](int from, int step) {
       int length = 0;

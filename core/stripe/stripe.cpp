@@ -4,12 +4,11 @@
 #include <cmath>
 
 #include "core/stripe/chain.h"
+#include "core/stripe/search.h"
 #include "core/stripe/slices.h"
 
 namespace stria {
 namespace {
-
-constexpr int kSmallestSidePx = 16;
 
 ImageView Crop(ImageView image, const PixelBox& box) {
   if (image.empty() || box.empty()) return image;
@@ -26,9 +25,9 @@ void DropClutter(const LaserSignal& signal, std::span<const StripeSample> raw, s
   const bool crowded = traces.size() > 40;
   float squares = 0.0F;
   float cubes = 0.0F;
-  for (const StripeSample& sample : raw) {
-    squares += sample.energy * sample.energy;
-    cubes += sample.energy * sample.energy * sample.energy;
+  for (std::size_t i = 0; i < raw.size(); i += 1 + raw.size() / 128) {
+    squares += raw[i].energy * raw[i].energy;
+    cubes += raw[i].energy * raw[i].energy * raw[i].energy;
   }
   std::erase_if(traces, [&](const Trace& trace) {
     if (trace.count > kLongTrace) return false;
@@ -71,20 +70,22 @@ struct StripeFinder::Work {
   // False if it stopped at more traces than a laser makes.
   bool TraceAll(const LaserSignal& signal) {
     const auto most_traces = static_cast<std::size_t>(std::max(signal.image.width, signal.image.height) / 6 + 50);
-    FindSeeds(signal, seeds);
     tracer.Reset(signal);
     raw.clear();
     traces.clear();
-    for (Seed& seed : seeds) {
-      while (const std::optional<Trace> trace = tracer.Next(seed, raw)) {
-        trace->count < 3 ? raw.resize(trace->first) : traces.push_back(*trace);
-        if (traces.size() > most_traces) return false;
+    for (int round = 0; search.Round(round, signal, raw, seeds); ++round) {
+      for (Seed& seed : seeds) {
+        while (const std::optional<Trace> trace = tracer.Next(seed, raw)) {
+          trace->count < 3 ? raw.resize(trace->first) : traces.push_back(*trace);
+          if (traces.size() > most_traces) return false;
+        }
       }
     }
     return true;
   }
 
   SignalMaker signals;
+  SeedSearch search;
   std::vector<Seed> seeds;
   StripeTracer tracer;
   std::vector<StripeSample> raw;
@@ -101,9 +102,10 @@ void StripeFinder::Find(const ImageView& image, const ImageView& laser_off, cons
   stripe.chains.clear();
   stripe.inflections.clear();
   stripe.spot.reset();
-  if (image.empty() || std::min(image.width, image.height) < kSmallestSidePx) return;
+  const ImageView cropped = Crop(image, region);
+  if (cropped.empty() || std::min(cropped.width, cropped.height) < kBatchLines) return;
   const bool comparable = laser_off.width == image.width && laser_off.height == image.height;
-  LaserSignal signal = work_->signals.Make(Crop(image, region), comparable ? Crop(laser_off, region) : ImageView{});
+  LaserSignal signal = work_->signals.Make(cropped, comparable ? Crop(laser_off, region) : ImageView{});
 
   // Where some of the image is far noisier than the rest, it shows as a crowd of scraps.
   for (int attempt = 0; !work_->TraceAll(signal) && attempt < 4; ++attempt) signal.noise *= 1.6F;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/stripe/seeds.h"
-#include "core/stripe/stripe.h"
+#include "core/stripe/traced_map.h"
 
 namespace stria {
 
@@ -32,15 +32,13 @@ class StripeTracer {
   std::optional<Trace> Next(Seed& seed, std::vector<StripeSample>& samples);
 
  private:
-  bool Start(int x, int y, StripeSample& sample) const;
-  TraceStop Follow(StripeSample from, int direction, float slope, std::vector<StripeSample>& samples);
-  [[nodiscard]] bool IsTraced(int x, int y) const { return (traced_[Word(x, y)] >> (x & 63) & 1) != 0; }
-  [[nodiscard]] std::size_t Word(int x, int y) const { return y * words_per_row_ + (x >> 6); }
-  void Mark(const StripeSample& sample);
+  bool Start(int x, int y, StripeSample& sample);
+  int TakeSteady(Heading& heading, std::vector<StripeSample>& samples);
+  TraceStop Follow(const StripeSample& from, int direction, float slope, std::vector<StripeSample>& samples);
 
   LaserSignal signal_;
-  std::vector<std::uint64_t> traced_;  // A bit for each pixel.
-  std::size_t words_per_row_ = 0;
+  SectionReader reader_;
+  TracedMap traced_;
 };
 
 }  // namespace stria

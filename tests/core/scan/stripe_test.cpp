@@ -18,12 +18,13 @@ struct Segment {
   Vec2 from;
   Vec2 to;
   double peak = 150.0;
+  double sigma_px = 1.2;
 
   [[nodiscard]] double Offset(const Vec2& at) const { return (to - from).unitOrthogonal().dot(at - from); }
   [[nodiscard]] double Light(const Vec2& at) const {
     const double along = (to - from).normalized().dot(at - from);
-    if (std::abs(Offset(at)) > 8.0) return 0.0;
-    return peak * std::exp(-0.5 * Square(Offset(at) / 1.2)) * 0.5 *
+    if (std::abs(Offset(at)) > 7.0 * sigma_px) return 0.0;
+    return peak * std::exp(-0.5 * Square(Offset(at) / sigma_px)) * 0.5 *
            (std::erf(along) - std::erf(along - (to - from).norm()));
   }
 };
@@ -120,17 +121,50 @@ TEST(Stripe, IgnoresSpecksAndSurvivesAnyImage) {
   }
 }
 
+// The search skips rows, so the piece is tried at every place between them.
+TEST(Stripe, NoPieceSlipsBetweenTheSearchedRows) {
+  const auto samples_near = [](const Stripe& stripe, const Segment& piece) {
+    return std::ranges::count_if(stripe.samples, [&](const StripeSample& sample) {
+      return std::abs(piece.Offset({sample.x, sample.y})) < 0.3;
+    });
+  };
+  for (int step = 0; step < 16; ++step) {
+    const double y = 70.0 + 0.5 * step;
+    for (const double sigma_px : {0.8, 1.2, 2.2}) {
+      // The top of a pin, in rows that the plate's stripe lights too.
+      const Segment pin{{150, y}, {150, y + 3.6 * sigma_px + 2.0}, 150.0, sigma_px};
+      EXPECT_GE(samples_near(FindIn(Paint({{{40, -9}, {44, 170}, 150.0, sigma_px}, pin})), pin), 4) << y << sigma_px;
+    }
+    const Segment dark_top{{90, y}, {110, y}, 45.0, 0.7};
+    const Stripe level = FindIn(Paint({{{-9, 20}, {90, 20}}, dark_top, {{110, 20}, {210, 20}}}));
+    EXPECT_GE(samples_near(level, dark_top), 18) << y;
+  }
+}
+
+TEST(Stripe, AFinderKeepsNothingFromTheImageBefore) {
+  const Image first = Paint({{{20, 10}, {180, 150}}, {{20, 150}, {190, 120}}});
+  const Image second = Paint({{{22, 10}, {60, 150}}}, 90);
+  StripeFinder finder;
+  Stripe stripe;
+  for (const Image* image : {&first, &second, &first, &first}) {
+    finder.Find(image->view(), {}, {}, stripe);
+    EXPECT_TRUE(std::ranges::equal(stripe.samples, FindIn(*image).samples, {}, &StripeSample::x, &StripeSample::x));
+  }
+}
+
 TEST(Stripe, EveryInstructionSetGivesTheSameStripe) {
-  for (const int width : {40, 203}) {
-    const Image image = Paint({{{width - 30.0, 10}, {width - 6.0, 150}}}, width);
+  for (const auto& [width, rise] : {std::pair(40, 140.0), {203, 140.0}, {203, 20.0}, {203, -3.0}}) {
+    const Image image = Paint({{{width > 100 && rise < 99 ? 9.0 : width - 30.0, 10}, {width - 6.0, 10 + rise}}}, width);
     const Stripe expected = FindIn(image);
     ASSERT_GT(expected.samples.size(), 130U);
     for (const auto target : hwy::SupportedAndGeneratedTargets()) {
       hwy::SetSupportedTargetsForTest(target);
       const Stripe stripe = FindIn(image);
       ASSERT_EQ(stripe.samples.size(), expected.samples.size());
-      for (std::size_t i = 0; i < stripe.samples.size(); ++i)
+      for (std::size_t i = 0; i < stripe.samples.size(); ++i) {
         ASSERT_NEAR(stripe.samples[i].x, expected.samples[i].x, 1e-3);
+        ASSERT_NEAR(stripe.samples[i].y, expected.samples[i].y, 1e-3);
+      }
     }
     hwy::SetSupportedTargetsForTest(0);
   }
