@@ -17,7 +17,8 @@ class SeedSearch {
   bool Round(int round, const LaserSignal& signal, std::span<const StripeSample> traced, std::vector<Seed>& seeds);
 
  private:
-  void SearchUnlitColumns(const LaserSignal& signal, std::span<const StripeSample> traced, std::vector<Seed>& seeds);
+  void SearchUnlitColumns(const LaserSignal& signal, const SeedRows& rows, std::span<const StripeSample> traced,
+                          std::vector<Seed>& seeds);
 
   std::vector<int> lit_;  // The sections in each band of columns.
 };

@@ -3,10 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <opencv2/core.hpp>
-#include <opencv2/imgproc.hpp>
-
-#include "core/base/image_mat.h"
 
 namespace stria {
 namespace {
@@ -96,58 +92,25 @@ float PixelNoise(const Probes& image) {
   return std::max(0.7F, (static_cast<float>(ByteQuantile(steps, 0.68F)) + 0.3F) / std::sqrt(2.0F));
 }
 
-// Removes whatever is bright and thin.
-void OpenWide(const cv::Mat& image, const cv::Mat& opened) {
-  const int side = std::max(17, std::max(image.cols, image.rows) / 48) | 1;
-  cv::morphologyEx(image, opened, cv::MORPH_OPEN, cv::getStructuringElement(cv::MORPH_RECT, {side, side}));
-}
-
-struct LaserColour {
-  int channel = 2;
-  bool white_core = false;  // It clips its own channel and spills into the others, which then show its centre.
-};
-
-LaserColour ColourOfChange(const ImageView& image, const ImageView& laser_off) {
-  constexpr int kClear = 24;
-  std::array<std::int64_t, 3> sums{};
-  int lit = 0;
-  int white = 0;
-  for (int y = 0; y < image.height; y += 3) {
-    const std::uint8_t* on = image.row(y);
-    const std::uint8_t* off = laser_off.row(y);
-    for (int x = 0; x < 3 * image.width; x += 9) {
-      const std::array rise = {on[x] - off[x], on[x + 1] - off[x + 1], on[x + 2] - off[x + 2]};
-      if (std::max({rise[0], rise[1], rise[2]}) < kClear) continue;
-      for (int channel = 0; channel < 3; ++channel) sums[channel] += rise[channel];
-      ++lit;
-      const bool clipped = std::max({on[x], on[x + 1], on[x + 2]}) >= 250;
-      if (clipped && std::min({rise[0], rise[1], rise[2]}) >= kClear) ++white;
-    }
-  }
-  return {static_cast<int>(std::ranges::max_element(sums) - sums.begin()), white * 20 > lit};
-}
-
-ImageView ToGrey(const ImageView& image, const LaserColour& colour, Image& grey) {
-  grey.Reshape(image.width, image.height);
-  if (colour.white_core) {
-    cv::Matx13f weights(0.25F, 0.25F, 0.25F);
-    weights(colour.channel) = 0.5F;
-    cv::transform(AsMat(image), AsMat(grey.view()), weights);
-  } else {
-    cv::extractChannel(AsMat(image), AsMat(grey.view()), colour.channel);
-  }
-  return grey.view();
-}
-
 }  // namespace
 
 LaserSignal SignalMaker::Make(const ImageView& image, const ImageView& laser_off) {
   const bool has_off = !laser_off.empty() && laser_off.channels == image.channels;
   if (image.channels == 1) return FromGrey(image, has_off ? laser_off : ImageView{});
-  if (!has_off) return FromColourAlone(image);
-  const LaserColour colour = ColourOfChange(image, laser_off);
-  LaserSignal signal = FromGrey(ToGrey(image, colour, grey_), ToGrey(laser_off, colour, grey_off_));
-  if (colour.white_core) signal.laser_channel = ToGrey(image, {colour.channel, false}, laser_channel_);
+  const std::optional<LaserColour> colour = has_off ? ColourOfChange(image, laser_off) : guesser_.Guess(image);
+  if (!colour) return FromGrey(ToGrey(image, 1, true, grey_), {});
+  LaserSignal signal =
+      FromGrey(ToGrey(image, colour->channel, colour->white_core, grey_),
+               has_off ? ToGrey(laser_off, colour->channel, colour->white_core, grey_off_) : ImageView{});
+  if (colour->white_core) signal.laser_channel = ToGrey(image, colour->channel, false, laser_channel_);
+  if (has_off || signal.background.stride == 0) return signal;
+  // Light of any other colour is background.
+  const std::uint8_t* near_laser = guesser_.near_laser().data;
+  const std::uint8_t* grey = grey_.row(0);
+  std::uint8_t* background = background_.row(0);
+  const int count = image.width * image.height;
+#pragma omp simd
+  for (int i = 0; i < count; ++i) background[i] += (near_laser[i] == 0 ? 1 : 0) * (grey[i] - background[i]);
   return signal;
 }
 
@@ -169,45 +132,8 @@ LaserSignal SignalMaker::FromGrey(const ImageView& image, const ImageView& laser
     return {image, {background_.row(0), image.width, image.height, 1, 0}, 1.0F, pixel_noise};
   }
   // An opening lies under the noise's troughs, so it is lifted to the noise's middle.
-  background_.Reshape(image.width, image.height);
-  cv::Mat background = AsMat(background_.view());
-  OpenWide(AsMat(image), background);
-  background += cv::Scalar(2.5 * pixel_noise);
+  morphology_.OpenWide(image, background_, static_cast<int>(std::lround(2.5F * pixel_noise)));
   return {image, background_.view(), 1.0F, 1.5F * pixel_noise};
-}
-
-// The laser is what is both thin and of one strong colour.
-LaserSignal SignalMaker::FromColourAlone(const ImageView& image) {
-  constexpr int kClearColour = 20;
-  std::array<cv::Mat, 3> channels;
-  cv::split(AsMat(image), channels.data());
-  LaserColour colour;
-  cv::Mat best_ridge;
-  double best_score = 0.0;
-  for (int channel = 0; channel < 3; ++channel) {
-    cv::Mat ridge;
-    cv::addWeighted(channels[(channel + 1) % 3], 0.5, channels[(channel + 2) % 3], 0.5, 0.0, ridge);
-    cv::blur(channels[channel] - ridge, ridge, {3, 3});
-    const cv::Mat wide(ridge.size(), CV_8U);
-    OpenWide(ridge, wide);
-    ridge -= wide;
-    // Only where the channel itself is a ridge, since a dark line on a coloured ground is no laser.
-    OpenWide(channels[channel], wide);
-    ridge.setTo(0, channels[channel] - wide < 0.5 * kClearColour);
-    const double score = cv::norm(cv::Mat(ridge - kClearColour), cv::NORM_L2SQR);
-    if (score > best_score) std::tie(best_score, best_ridge, colour.channel) = std::tuple(score, ridge, channel);
-  }
-  if (best_ridge.empty()) return FromGrey(ToGrey(image, {1, true}, grey_), {});
-
-  const cv::Mat& own = channels[colour.channel];
-  cv::Mat near_laser;
-  cv::dilate(best_ridge > std::max<double>(kClearColour, 0.2 * cv::norm(best_ridge, cv::NORM_INF)), near_laser,
-             cv::getStructuringElement(cv::MORPH_RECT, {9, 9}));
-  colour.white_core = cv::countNonZero((own >= 250) & near_laser) * 50 > cv::countNonZero(near_laser);
-  LaserSignal signal = FromGrey(ToGrey(image, colour, grey_), {});
-  if (colour.white_core) signal.laser_channel = ToGrey(image, {colour.channel, false}, laser_channel_);
-  if (signal.background.stride != 0) AsMat(grey_.view()).copyTo(AsMat(background_.view()), ~near_laser);
-  return signal;
 }
 
 }  // namespace stria

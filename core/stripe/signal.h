@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/image.h"
+#include "core/stripe/colour.h"
 
 namespace stria {
 
@@ -34,12 +34,13 @@ class SignalMaker {
 
  private:
   LaserSignal FromGrey(const ImageView& image, const ImageView& laser_off);
-  LaserSignal FromColourAlone(const ImageView& image);
 
   Image grey_;
   Image grey_off_;
   Image laser_channel_;
   Image background_;
+  Morphology morphology_;
+  ColourGuesser guesser_;
 };
 
 }  // namespace stria

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <opencv2/imgproc.hpp>
 #include <random>
 
+#include "core/base/image_mat.h"
 #include "core/base/units.h"
 #include "core/geometry/shapes.h"
+#include "core/stripe/filters.h"
 
 namespace stria {
 namespace {
@@ -150,6 +153,26 @@ TEST(Stripe, AFinderKeepsNothingFromTheImageBefore) {
     finder.Find(image->view(), {}, {}, stripe);
     EXPECT_TRUE(std::ranges::equal(stripe.samples, FindIn(*image).samples, {}, &StripeSample::x, &StripeSample::x));
   }
+}
+
+TEST(Stripe, FiltersAgreeWithOpenCvOnEveryInstructionSet) {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const auto& [width, height, side] : {std::tuple(16, 16, 17), {203, 61, 17}, {1100, 40, 23}}) {
+      Image colour(width, height, 3);
+      cv::RNG(width).fill(AsMat(colour.view()), cv::RNG::UNIFORM, 0, 256);
+      Image grey;
+      cv::Mat expected;
+      cv::extractChannel(AsMat(colour.view()), expected, side % 3 - width % 2);
+      EXPECT_EQ(cv::norm(AsMat(ToGrey(colour.view(), side % 3 - width % 2, false, grey)), expected), 0.0);
+      cv::blur(AsMat(grey.view()), AsMat(grey.view()), {7, 7});
+      Image opened;
+      Morphology().OpenWide(grey.view(), opened, 150);
+      cv::morphologyEx(AsMat(grey.view()), expected, cv::MORPH_OPEN, cv::Mat::ones(side, side, CV_8U));
+      EXPECT_EQ(cv::norm(AsMat(opened.view()), cv::Mat(expected + 150)), 0.0) << width;
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Stripe, EveryInstructionSetGivesTheSameStripe) {
