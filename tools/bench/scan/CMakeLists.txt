@@ -1,4 +1,5 @@
 stria_library(simulated_scan SOURCES simulated_scan.cpp LINKS drivers_sim proto_recording proto_scan)
-stria_benchmark(stripe_benchmark SOURCES baselines.cpp stripe_benchmark.cpp LINKS simulated_scan opencv_ximgproc)
+stria_benchmark(stripe_benchmark SOURCES baselines.cpp stripe_benchmark.cpp 
+  LINKS bench_allocations simulated_scan opencv_imgproc opencv_ximgproc)
 set_source_files_properties(baselines.cpp PROPERTIES COMPILE_OPTIONS -O3)
 stria_benchmark(inspection_benchmark SOURCES inspection_benchmark.cpp LINKS core_quality simulated_scan)

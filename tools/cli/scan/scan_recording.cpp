@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/image_mat.h"
 #include "core/calibration/drift/drift.h"
+#include "proto/base/text.h"
 #include "proto/recording/parallel.h"
 #include "proto/report/overlay.h"
 #include "proto/rig/rig_file.h"
@@ -76,6 +77,16 @@ class Backgrounds {
   std::size_t loaded_ = 0;
 };
 
+bool IsCloud(const std::filesystem::path& source) {
+  if (std::filesystem::is_directory(source)) return false;
+  const std::string kind = Lowered(source.extension().string());
+  if (kind == ".xyz" || kind == ".csv") {
+    throw Error("{}: a text cloud has no lines or edges to inspect; save the scan with --cloud NAME.ply",
+                source.string());
+  }
+  return kind == ".ply";
+}
+
 void WriteOverlay(const std::filesystem::path& folder, const std::filesystem::path& source, const ImageView& image,
                   const Stripe& stripe) {
   std::error_code problem;
@@ -92,7 +103,7 @@ void WriteOverlay(const std::filesystem::path& folder, const std::filesystem::pa
 Rig RigFor(const std::filesystem::path& recording, const std::string& named) {
   if (!named.empty()) return ReadRig(named);
   if (!std::filesystem::exists(recording)) throw Error("{}: no such file or folder", recording.string());
-  if (recording.extension() == ".ply") return {};
+  if (IsCloud(recording)) return {};
   if (!std::filesystem::exists(recording / "rig.yaml")) {
     throw Error("{}: has no rig.yaml; name one with --rig, or look at its stripes with 'stria scan --overlay DIR'",
                 recording.string());
@@ -129,7 +140,7 @@ std::vector<Observation> ObserveRecording(const Recording& recording, const Rig*
 }
 
 Scan ScanOf(const std::filesystem::path& source, const Rig& rig, const ReplayOptions& options, const Recipe* recipe) {
-  if (source.extension() == ".ply") return ReadCloud(source);
+  if (IsCloud(source)) return ReadCloud(source);
   const std::vector<Observation> observations = ObserveRecording(Recording(source, &rig), &rig, options);
   Scan scan = FinishScan(rig, observations, options.scan);
   if (recipe != nullptr && scan.problem.empty()) {
