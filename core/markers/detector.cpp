@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
+#include <ranges>
 
 #include "core/base/image_mat.h"
 #include "core/markers/marker_reader.h"
@@ -34,34 +35,48 @@ void MarkerDetector::SearchLevels(const ImageView& grey, const MarkerSearch& sea
   for (int depth = 0, scale = 1; std::min(level.width, level.height) >= 2 * min_side_px; ++depth) {
     Image& coarse = coarse_[depth % 2];
     thresholder_.Run(level, inverted, marked_, &coarse);
-    quads_.clear();
-    finder_.Find(marked_, min_side_px, quads_);
-    for (Quad& quad : quads_) {
+    finder_.Find(marked_, min_side_px, outlines_);
+    // Upwards, so that a marker comes before the outline of the paper around it.
+    for (auto& [quad, has_holes] : outlines_ | std::views::reverse) {
       for (Vec2& corner : quad) corner = (corner.array() + 0.5) * scale - 0.5 + Eigen::Array2d(box.x, box.y);
-      TryQuad(grey, search, inverted, scale, quad);
+      if (IsFound(quad) || TryQuad(grey, search, inverted, scale, quad)) continue;
+      if (has_holes && scale == 1 && Thickness(quad) > 1.5 * min_side_px) TryMending(grey, search, inverted, quad);
     }
     level = coarse.view();
     scale *= kThresholdTilePx;
   }
 }
 
-void MarkerDetector::TryQuad(const ImageView& grey, const MarkerSearch& search, bool inverted, int scale, Quad quad) {
-  const Vec2 middle = MeanCorner(quad);
-  const double area = Area(quad);
-  for (const Marker& found : markers_) {
-    if (area < 2 * Area(found.fit.corners) && Contains(found.fit.corners, middle)) return;
+// Something dark may touch one corner. The other three say roughly where that one is.
+void MarkerDetector::TryMending(const ImageView& grey, const MarkerSearch& search, bool inverted, const Quad& quad) {
+  const Vec2 skew = quad[0] - quad[1] + quad[2] - quad[3];
+  if (skew.norm() < 2 || skew.norm() > Thickness(quad)) return;
+  for (int k = 0; k < 4; ++k) {
+    Quad mended = quad;
+    mended[k] += k % 2 == 0 ? -skew : skew;
+    if (TryQuad(grey, search, inverted, 1, mended)) return;
   }
+}
+
+bool MarkerDetector::IsFound(const Quad& quad) const {
+  return std::ranges::any_of(markers_, [middle = MeanCorner(quad), area = Area(quad)](const Marker& found) {
+    return Contains(found.fit.corners, middle) && area < 8 * Area(found.fit.corners);
+  });
+}
+
+bool MarkerDetector::TryQuad(const ImageView& grey, const MarkerSearch& search, bool inverted, int scale, Quad quad) {
   const double cell_px = Thickness(quad) / (dictionary_.bits() + 2);
   const double step_px = std::clamp(0.4 * cell_px, 0.7, scale * std::max(1.0, 0.12 * cell_px));
-  if (!SnapToEdges(grey, inverted, step_px, quad)) return;
+  if (!SnapToEdges(grey, inverted, step_px, quad)) return false;
   const auto match = ReadMarker(grey, dictionary_, inverted, quad);
-  if (!match || match->id != search.only_id.value_or(match->id)) return;
-  PatternFitOptions options{.start = response_, .lens = search.lens};
+  if (!match || match->id != search.only_id.value_or(match->id)) return false;
+  PatternFitOptions options{.start = response_, .tolerance_px = 0.1, .rough_guess = true, .lens = search.lens};
   options.start.blur_px = std::max(options.start.blur_px, 0.6 * step_px);
   const std::optional<Marker> marker = Refine(grey, match->id, inverted, quad, options);
-  if (!marker) return;
+  if (!marker) return false;
   if (scale == 1 && marker->fit.misfit < 0.03) response_ = marker->fit.response;
   markers_.push_back(*marker);
+  return true;
 }
 
 std::optional<Marker> MarkerDetector::Refine(const ImageView& grey, int id, bool inverted, const Quad& guess,

@@ -43,14 +43,17 @@ class MarkerDetector {
 
  private:
   void SearchLevels(const ImageView& grey, const MarkerSearch& search, bool inverted);
-  void TryQuad(const ImageView& grey, const MarkerSearch& search, bool inverted, int scale, Quad quad);
+  void TryMending(const ImageView& grey, const MarkerSearch& search, bool inverted, const Quad& quad);
+  [[nodiscard]] bool IsFound(const Quad& quad) const;
+  // Adds the marker that `quad` roughly outlines, if there is one.
+  bool TryQuad(const ImageView& grey, const MarkerSearch& search, bool inverted, int scale, Quad quad);
 
   Dictionary dictionary_;
   Thresholder thresholder_;
   BitImage marked_;
   std::array<Image, 2> coarse_;
   QuadFinder finder_;
-  std::vector<Quad> quads_;
+  std::vector<Outline> outlines_;
   PatternFitter fitter_;
   EdgeResponse response_;
   std::vector<Marker> markers_;

@@ -15,6 +15,7 @@ using FitVector = Eigen::Matrix<double, kFitParameters, 1>;
 using FitMatrix = Eigen::Matrix<double, kFitParameters, kFitParameters>;
 
 constexpr int kMaxFitSamples = 1 << 20;
+constexpr int kFirstStepSamples = 300;
 
 // Coordinates about a pixel near the pattern in which the lens leaves straight lines straight, to second order.
 class StraightFrame {
@@ -75,14 +76,11 @@ Eigen::Matrix<double, 2, 8> PointByStep(const Mat3& pixel_from_square, const Vec
 
 void DescribeCells(const CellPattern& pattern, kernel::Model& model) {
   model.side = pattern.side;
-  std::array<int, kMaxPatternSide + 4> rows{};
-  for (int y = 0; y < pattern.side + 4; ++y) {
-    for (int x = 0; x < pattern.side + 4; ++x) rows[y] |= static_cast<int>(pattern.IsWhite(x - 2, y - 2)) << x;
-  }
-  for (int y = 0, cell = 0; y < pattern.side + 2; ++y) {
-    for (int x = 0; x < pattern.side + 2; ++x) {
-      model.neighbourhoods[cell++] = (rows[y] >> x & 7) | (rows[y + 1] >> x & 7) << 3 | (rows[y + 2] >> x & 7) << 6;
-    }
+  for (int y = -2; y < pattern.side + 2; ++y) {
+    const auto white = [&](int x) { return static_cast<int>(pattern.IsWhite(x, y)); };
+    const bool known = (y >= 0 && y < pattern.side) || pattern.surround == CellPattern::Surround::kContinued;
+    const int cells = known ? pattern.rows[std::clamp(y, 0, pattern.side - 1)] : white(0) * ((1 << pattern.side) - 1);
+    model.rows[y + 2] = 0b11 * white(-1) | cells << 2 | 0b11 * white(pattern.side) << (pattern.side + 2);
   }
 }
 
@@ -146,18 +144,18 @@ class PatternDescent {
   }
 
   // Returns how far the pattern moved in pixels, or none if it has run away.
-  std::optional<double> Step(const kernel::Samples& samples, bool with_information) {
+  std::optional<double> Step(const kernel::Samples& samples, int thinning, bool with_information) {
     const Mat3 square_from_pixel = pixel_from_square_.inverse();
     const Eigen::Matrix2d cells_by_pixel = TransferSlope(square_from_pixel, Vec2::Zero()) * (0.5 * model_.side);
     const Vec2 cells_per_px = cells_by_pixel.rowwise().norm();
     model_.square_from_pixel = ByRows(square_from_pixel);
     for (int axis = 0; axis < 2; ++axis) model_.blur_cells[axis] = static_cast<float>(blur_px_ * cells_per_px[axis]);
     model_.correlation = static_cast<float>(cells_by_pixel.row(0).dot(cells_by_pixel.row(1)) / cells_per_px.prod());
-    kernel::Accumulate(samples, model_, with_information, sums_);
+    kernel::Accumulate(samples, model_, thinning, with_information, sums_);
     if (samples.count < 2 * kFitParameters) return std::nullopt;
     sums_.weights = std::max(sums_.weights, 2.0 * kFitParameters);  // In a drawn image, nearly all pixels are clipped.
     variance_ = std::max(sums_.weighted_squares / (sums_.weights - kFitParameters), 1.0 / 12);
-    misfit_ = std::sqrt(sums_.squares / samples.count) / (samples.brightest - samples.darkest);
+    misfit_ = std::sqrt(sums_.squares / sums_.count) / (samples.brightest - samples.darkest);
     if (with_information) inverse_ = InverseOfPositive(Damped());
     FitVector step = inverse_ * sums_.gradient;
     if (!step.allFinite()) return std::nullopt;
@@ -288,10 +286,12 @@ std::optional<PatternFit> PatternFitter::Fit(const ImageView& grey, const CellPa
     }
     // Near the end the derivatives hardly change, unless pixels go in and out of clipping.
     const bool clips = samples.brightest >= 254 || samples.darkest <= 0;
-    const std::optional<double> step_px = descent.Step(samples, iteration < 2 || moved_px > 0.15 || clips);
+    // The first step only has to come near.
+    const int thinning = iteration == 0 && options.rough_guess ? std::max(1, samples.count / kFirstStepSamples) : 1;
+    const std::optional<double> step_px = descent.Step(samples, thinning, iteration < 2 || moved_px > 0.15 || clips);
     if (!step_px || CornerDistance(start, descent.corners()) > farthest_px) return std::nullopt;
     if (iteration >= 2 && descent.misfit() > 0.25) return std::nullopt;
-    moved_px = *step_px;
+    moved_px = thinning > 1 ? 1e9 : *step_px;
   }
   return descent.Result(frame, moved_px <= options.tolerance_px);
 }

@@ -37,6 +37,7 @@ struct PatternFitOptions {
   EdgeResponse start{};
   bool perspective = true;     // False keeps the guess's foreshortening: right for a chessboard's corner.
   double tolerance_px = 0.03;  // Stops after a step this small, which leaves about a tenth of it.
+  bool rough_guess = false;    // One step will not do, so the first takes only some of the pixels.
   int max_iterations = 15;
   const Lens* lens = nullptr;  // If known, the bending of the pattern's straight lines is modelled.
 };

@@ -110,33 +110,95 @@ struct Light {
   V value, by_s, by_t, by_blur;
 };
 
-// A round blur in the image is a correlated one along the grid's axes. The tetrachoric series gives it from the
-// separable blur S: S + ρ S_uv + ρ²/2 S_uuvv. The heat equation gives its derivative by the blur.
-HWY_INLINE Light LightAt(const Model& model, V s, V t) {
+// Gives nine bits for a cell: its 3x3 neighbourhood by rows, set where white. The ring around the pattern is cell 0.
+class Neighbourhoods {
+ public:
+  using Bits = hn::Vec<Ints>;
+
+#if HWY_TARGET <= HWY_AVX3 && HWY_ARCH_X86
+  // All the rows fit in one vector, which is several times as quick as a gather.
+  explicit Neighbourhoods(const Model& model) : rows_(model.rows.data()) {}
+
+  [[nodiscard]] HWY_INLINE Bits Around(Bits column, Bits row) const {
+    const auto three = [&](int down) {
+      return hn::TableLookupLanes(hn::LoadU(kInts, rows_ + down), hn::IndicesFromVec(kInts, row)) >> column &
+             hn::Set(kInts, 7);
+    };
+    return three(0) | hn::ShiftLeft<3>(three(1)) | hn::ShiftLeft<6>(three(2));
+  }
+
+ private:
+  const std::int32_t* rows_;
+#else
+  explicit Neighbourhoods(const Model& model) {
+    const auto& rows = model.rows;
+    for (int y = 0; y < model.side + 2; ++y) {
+      for (int x = 0; x < model.side + 2; ++x) {
+        table_[y * 16 + x] = (rows[y] >> x & 7) | (rows[y + 1] >> x & 7) << 3 | (rows[y + 2] >> x & 7) << 6;
+      }
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE Bits Around(Bits column, Bits row) const {
+    return hn::GatherIndex(kInts, table_, hn::ShiftLeft<4>(row) + column);
+  }
+
+ private:
+  std::int32_t table_[16 * (kMaxPatternSide + 2)];
+#endif
+};
+
+// Where each of a block of samples lies in the pattern.
+struct Places {
+  HWY_ALIGN float s[kBlock], t[kBlock];
+  HWY_ALIGN float across[kBlock], down[kBlock];  // Within its cell, from 0 to 1.
+  HWY_ALIGN std::int32_t neighbourhood[kBlock];
+  HWY_ALIGN float grey[kBlock];
+};
+
+// Takes runs of kMaxLanes samples, `stride` apart.
+HWY_INLINE void Place(const Samples& samples, const Model& model, const Neighbourhoods& cells, int begin, int stride,
+                      int count, Places& places) {
   const float half_side = 0.5F * static_cast<float>(model.side);
   // In this order, a coordinate that is not a number becomes a valid index.
   const auto cell_of = [&](V coordinate) {
-    const V cells = hn::MulAdd(coordinate, All(half_side), All(half_side + 1));
-    return hn::Min(hn::IfThenElseZero(cells > All(0), cells), All(2 * half_side + 1.999F));
+    const V cell = hn::MulAdd(coordinate, All(half_side), All(half_side + 1));
+    return hn::Min(hn::IfThenElseZero(cell > All(0), cell), All(2 * half_side + 1.999F));
   };
-  const V u = cell_of(s);
-  const V v = cell_of(t);
-  const V column = hn::Floor(u);
-  const V row = hn::Floor(v);
-  const auto bits = hn::GatherIndex(kInts, model.neighbourhoods.data(),
-                                    hn::ConvertTo(kInts, hn::MulAdd(row, All(2 * half_side + 2), column)));
+  for (int i = 0; i < count; i += kLanes) {
+    const int from = (begin + i) / kMaxLanes * stride + i % kMaxLanes;
+    V s, t;
+    ToSquare(model.square_from_pixel, hn::LoadU(kFloats, samples.x + from), hn::LoadU(kFloats, samples.y + from), s, t);
+    const V u = cell_of(s);
+    const V v = cell_of(t);
+    const V column = hn::Floor(u);
+    const V row = hn::Floor(v);
+    hn::Store(s, kFloats, places.s + i), hn::Store(t, kFloats, places.t + i);
+    hn::Store(u - column, kFloats, places.across + i), hn::Store(v - row, kFloats, places.down + i);
+    hn::Store(cells.Around(hn::ConvertTo(kInts, column), hn::ConvertTo(kInts, row)), kInts, places.neighbourhood + i);
+    hn::Store(hn::LoadU(kFloats, samples.grey + from), kFloats, places.grey + i);
+  }
+}
+
+// A round blur in the image is a correlated one along the grid's axes. The tetrachoric series gives it from the
+// separable blur S: S + ρ S_uv + ρ²/2 S_uuvv. The heat equation gives its derivative by the blur.
+HWY_INLINE Light LightAt(const Model& model, const Places& places, int i) {
+  const float half_side = 0.5F * static_cast<float>(model.side);
+  const V across = hn::Load(kFloats, places.across + i);
+  const V down = hn::Load(kFloats, places.down + i);
+  const auto bits = hn::Load(kInts, places.neighbourhood + i);
   const auto white = [&](int bit) {
     return hn::IfThenElseZero(hn::RebindMask(kFloats, hn::TestBit(bits, hn::Set(kInts, 1 << bit))), All(1));
   };
   const V per_u = All(kSigmaOfKernel / model.blur_cells[0]);
   const V per_v = All(kSigmaOfKernel / model.blur_cells[1]);
-  const Beyond left = BeyondEdge((u - column) * per_u);
-  const Beyond right = BeyondEdge(hn::NegMulAdd(u - column, per_u, per_u));
+  const Beyond left = BeyondEdge(across * per_u);
+  const Beyond right = BeyondEdge(hn::NegMulAdd(across, per_u, per_u));
   const Blurred top = BlurThree(white(0), white(1), white(2), left, right);
   const Blurred middle = BlurThree(white(3), white(4), white(5), left, right);
   const Blurred bottom = BlurThree(white(6), white(7), white(8), left, right);
-  const Beyond above = BeyondEdge((v - row) * per_v);
-  const Beyond below = BeyondEdge(hn::NegMulAdd(v - row, per_v, per_v));
+  const Beyond above = BeyondEdge(down * per_v);
+  const Beyond below = BeyondEdge(hn::NegMulAdd(down, per_v, per_v));
   const Blurred plain = BlurThree(top.value, middle.value, bottom.value, above, below);
   const Blurred by_u = BlurThree(top.slope, middle.slope, bottom.slope, above, below);
   const Blurred by_uu = BlurThree(top.curve, middle.curve, bottom.curve, above, below);
@@ -150,29 +212,34 @@ HWY_INLINE Light LightAt(const Model& model, V s, V t) {
 // Weighted derivatives of the model's grey for a block of samples. The row after them holds the residuals.
 using Rows = float[kParameters + 1][kBlock + kMaxLanes];
 
+// Leaves the four members of each Light in the first four rows.
+HWY_INLINE void Illuminate(const Places& places, const Model& model, int count, Rows& rows) {
+  for (int i = 0; i < count; i += kLanes) {
+    const Light light = LightAt(model, places, i);
+    hn::Store(light.value, kFloats, rows[0] + i), hn::Store(light.by_s, kFloats, rows[1] + i);
+    hn::Store(light.by_t, kFloats, rows[2] + i), hn::Store(light.by_blur, kFloats, rows[3] + i);
+  }
+}
+
 // The response takes light L to the grey fraction f with L = f + bend·f·(f - 1): exact for a gamma of 1 or 2.
-HWY_INLINE void Differentiate(const Samples& samples, const Model& shared, int begin, int count, Rows& rows,
-                              Sums& sums) {
-  const Model model = shared;  // So that stores cannot alias it.
+HWY_INLINE void Differentiate(const Places& places, const Model& model, int count, Rows& rows, Sums& sums) {
   V weights = All(0), weighted_squares = All(0), squares = All(0);
   for (int i = 0; i < count; i += kLanes) {
-    V s, t;
-    ToSquare(model.square_from_pixel, hn::LoadU(kFloats, samples.x + begin + i),
-             hn::LoadU(kFloats, samples.y + begin + i), s, t);
-    const Light light = LightAt(model, s, t);
+    const auto get = [&](const float* list) { return hn::Load(kFloats, list + i); };
+    const V s = get(places.s), t = get(places.t), seen = get(places.grey);
+    const Light light{get(rows[0]), get(rows[1]), get(rows[2]), get(rows[3])};
     const V linear = All(1 - model.bend);
     const V root = hn::Sqrt(hn::Max(hn::MulAdd(All(4 * model.bend), light.value, linear * linear), All(0.005F)));
     const V shared_inverse = All(1) / (root * (linear + root));
     const V fraction = (light.value + light.value) * root * shared_inverse;
     const V gain = hn::MulAdd(All(model.light[0]), s, hn::MulAdd(All(model.light[1]), t, All(1)));
     const V even = hn::MulAdd(All(model.contrast), fraction, All(model.black));
-    const V seen = hn::LoadU(kFloats, samples.grey + begin + i);
     const V error = hn::NegMulAdd(even, gain, seen);
     const auto clipped = hn::Or(hn::And(seen >= All(254), error < All(0)), hn::And(seen <= All(0), error > All(0)));
     const auto counts = hn::AndNot(clipped, hn::FirstN(kFloats, count - i));
     const V residual = hn::IfThenElseZero(counts, error);
     const V relative = residual * All(1 / model.outlier_grey);
-    const V weight = hn::IfThenElseZero(counts, All(1) / hn::Sqrt(hn::MulAdd(relative, relative, All(1))));
+    const V weight = hn::IfThenElseZero(counts, hn::ApproximateReciprocalSqrt(hn::MulAdd(relative, relative, All(1))));
     const V by_light = weight * gain * All(model.contrast) * (linear + root) * shared_inverse;
     const V by_s = by_light * light.by_s;
     const V by_t = by_light * light.by_t;
@@ -211,7 +278,12 @@ HWY_INLINE void AddProducts(const Rows& rows, int row, int count, V* totals) {
   for (int k = 0; k < kCount; ++k) totals[k] = sums[k];
 }
 
-void AccumulateSums(const Samples& samples, const Model& model, bool with_information, Sums& sums) {
+void AccumulateSums(const Samples& samples, const Model& shared, int thinning, bool with_information, Sums& sums) {
+  const Model model = shared;  // So that stores cannot alias it.
+  const int stride = thinning * kMaxLanes;
+  sums.count = samples.count / stride * kMaxLanes + std::min(samples.count % stride, kMaxLanes);
+  const Neighbourhoods cells(model);
+  Places places;
   HWY_ALIGN Rows rows;
   V totals[kParameters + 1][kParameters];
   const int first_row = with_information ? 0 : kParameters;
@@ -219,9 +291,12 @@ void AccumulateSums(const Samples& samples, const Model& model, bool with_inform
     for (V& total : totals[row]) total = All(0);
   }
   sums.weights = sums.weighted_squares = sums.squares = 0;
-  for (int begin = 0; begin < samples.count; begin += kBlock) {
-    const int count = std::min(kBlock, samples.count - begin);
-    Differentiate(samples, model, begin, count, rows, sums);
+  // Each step has a loop of its own, since one long chain of them leaves the processor waiting.
+  for (int begin = 0; begin < sums.count; begin += kBlock) {
+    const int count = std::min(kBlock, sums.count - begin);
+    Place(samples, model, cells, begin, stride, count, places);
+    Illuminate(places, model, count, rows);
+    Differentiate(places, model, count, rows, sums);
     for (int row = first_row; row <= kParameters; ++row) {
       if (row < 5) {
         AddProducts<5>(rows, row, count, totals[row]);
@@ -251,8 +326,8 @@ void Collect(const ImageView& grey, const Window& window, Samples& samples) {
   HWY_DYNAMIC_DISPATCH(CollectSamples)(grey, window, samples);
 }
 
-void Accumulate(const Samples& samples, const Model& model, bool with_information, Sums& sums) {
-  HWY_DYNAMIC_DISPATCH(AccumulateSums)(samples, model, with_information, sums);
+void Accumulate(const Samples& samples, const Model& model, int thinning, bool with_information, Sums& sums) {
+  HWY_DYNAMIC_DISPATCH(AccumulateSums)(samples, model, thinning, with_information, sums);
 }
 
 }  // namespace stria::pattern_kernel

@@ -40,8 +40,8 @@ struct Window {
 struct Model {
   std::array<float, 9> square_from_pixel{};
   int side = 2;
-  // For each cell and the ring around them, nine bits: its 3x3 neighbourhood by rows, set where white.
-  std::array<std::int32_t, (kMaxPatternSide + 2) * (kMaxPatternSide + 2)> neighbourhoods{};
+  // The pattern with two cells more on each side, and spare rows: bit x of a row is set where its cell x is white.
+  std::array<std::int32_t, kMaxLanes + 2> rows{};
   std::array<float, 2> blur_cells{};
   float correlation = 0;  // Of the blur along the two axes, which a slanted view skews.
   float black = 0;
@@ -55,6 +55,7 @@ struct Model {
 struct Sums {
   Eigen::Matrix<double, kParameters, kParameters> information;
   Eigen::Matrix<double, kParameters, 1> gradient;
+  int count = 0;  // Of the samples taken.
   double weights = 0;
   double weighted_squares = 0;
   double squares = 0;
@@ -62,7 +63,7 @@ struct Sums {
 
 // Stops when `samples` is full.
 void Collect(const ImageView& grey, const Window& window, Samples& samples);
-// Leaves `sums.information` as it is unless `with_information`.
-void Accumulate(const Samples& samples, const Model& model, bool with_information, Sums& sums);
+// Takes one in `thinning` of the samples. Leaves `sums.information` as it is unless `with_information`.
+void Accumulate(const Samples& samples, const Model& model, int thinning, bool with_information, Sums& sums);
 
 }  // namespace stria::pattern_kernel

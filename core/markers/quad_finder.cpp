@@ -7,6 +7,7 @@ namespace stria {
 
 void QuadFinder::ReadRuns(const BitImage& marked) {
   changes_.resize(marked.width + 2);
+  words_.resize(marked.words_per_row + 1);
   first_run_.resize(marked.height + 1);
   first_run_[0] = 0;
   int count = 0;
@@ -15,15 +16,24 @@ void QuadFinder::ReadRuns(const BitImage& marked) {
     const std::uint64_t* above = marked.row(std::max(y - 1, 0));
     const std::uint64_t* below = marked.row(std::min(y + 1, marked.height - 1));
     std::int16_t* next = changes_.data();
+    // Which words hold changes, and how many, cannot be foreseen, so neither step branches on it.
+    Word* word = words_.data();
     std::uint64_t carry = 0;
     for (int w = 0; w < marked.words_per_row; ++w) {
-      if ((row[w] | carry) == 0) continue;
       // Lone pixels are most of the runs of a rough surface. Those at a word's ends are let through.
-      const std::uint64_t word = row[w] & (above[w] | below[w] | row[w] << 1 | row[w] >> 1 | 0x8000000000000001);
-      for (std::uint64_t changes = word ^ (word << 1 | carry); changes != 0; changes &= changes - 1) {
-        *next++ = static_cast<std::int16_t>(64 * w + std::countr_zero(changes));
-      }
-      carry = word >> 63;
+      const std::uint64_t kept = row[w] & (above[w] | below[w] | row[w] << 1 | row[w] >> 1 | 0x8000000000000001);
+      *word = {kept ^ (kept << 1 | carry), 64 * w};
+      word += word->changes != 0;
+      carry = kept >> 63;
+    }
+    for (auto [changes, first_x] : std::span(words_.data(), word)) {
+      do {
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; ++k, changes &= changes - 1) {
+          *next = static_cast<std::int16_t>(first_x + std::countr_zero(changes | std::uint64_t{1} << 63));
+          next += changes != 0;
+        }
+      } while (changes != 0);
     }
     const std::size_t needed = count + marked.width / 2 + 1;
     if (runs_.size() < needed) runs_.resize(2 * needed);
@@ -66,11 +76,12 @@ void QuadFinder::GatherShapes(int height, int min_side_px) {
       Run& run = runs_[i];
       if (run.shape == i) {
         run.shape = static_cast<int>(shapes_.size());
-        shapes_.push_back({y, y, 0, -1});
+        shapes_.push_back({y, y, 0, 0, -1});
       } else {
         run.shape = runs_[run.shape].shape;
       }
       shapes_[run.shape].bottom = y;
+      ++shapes_[run.shape].runs;
       shapes_[run.shape].pixels += run.end - run.begin;
     }
   }
@@ -132,14 +143,16 @@ bool QuadFinder::FitOutline(std::span<const Span> spans, int top, int min_side_p
   return IsConvex(quad) && filled > 0.6 * area && filled < 1.4 * area && Thickness(quad) >= min_side_px - 1;
 }
 
-void QuadFinder::Find(const BitImage& marked, int min_side_px, std::vector<Quad>& quads) {
+void QuadFinder::Find(const BitImage& marked, int min_side_px, std::vector<Outline>& outlines) {
+  outlines.clear();
   ReadRuns(marked);
   GatherShapes(marked.height, min_side_px);
   for (const Shape& shape : shapes_) {
     if (shape.first_span < 0) continue;
     Quad quad;
     const auto spans = std::span(spans_).subspan(shape.first_span, shape.bottom - shape.top + 1);
-    if (FitOutline(spans, shape.top, min_side_px, quad)) quads.push_back(quad);
+    if (FitOutline(spans, shape.top, min_side_px, quad))
+      outlines.push_back({quad, 2 * shape.runs > 3 * std::ssize(spans)});
   }
 }
 

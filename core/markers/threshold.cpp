@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/markers/threshold.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -153,7 +154,13 @@ void MarkDarkSides(const ImageView& grey, bool inverted, std::vector<std::uint8_
     std::uint64_t* const words = &marked.words[static_cast<std::size_t>(band) * kTile * marked.words_per_row];
     std::uint8_t* out[kTile];
     for (int y = 0; y < kTile; ++y) out[y] = reinterpret_cast<std::uint8_t*>(words + y * marked.words_per_row);
-    AlongBand(grey, band, [&](const std::uint8_t* const* rows, int x) { Mark(rows, x, flip, around, out); });
+    // Meanwhile the rows that are needed next come from memory.
+    const std::ptrdiff_t ahead = (band + 4) * kTile <= grey.height ? 3 * kTile * grey.stride : 0;
+    const std::uint8_t* const coming = grey.row(band * kTile) + ahead;
+    AlongBand(grey, band, [&](const std::uint8_t* const* rows, int x) {
+      for (int y = 0; y < kTile && ahead != 0; ++y) hwy::Prefetch(coming + y * grey.stride + x);
+      Mark(rows, x, flip, around, out);
+    });
     for (int y = 1; y <= kTile; ++y) words[y * marked.words_per_row - 1] &= (std::uint64_t{1} << grey.width % 64) - 1;
   }
 }

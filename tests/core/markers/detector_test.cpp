@@ -74,6 +74,18 @@ TEST(Detector, NeverMisreadsAHiddenOrCutMarker) {
   }
 }
 
+TEST(Detector, FindsAMarkerWhoseCornerADarkLineTouches) {
+  MarkerDetector detector(Dictionary::Named("DICT_4X4_50"));
+  const Quad truth = {Vec2(20, 30), Vec2(50, 30), Vec2(50, 60), Vec2(20, 60)};
+  Picture picture(70, 76, 0.9);
+  picture.Draw(detector.dictionary().Pattern(11), truth);
+  picture.Cover({20, 20, 2, 11}, 0.05);
+  const Image image = picture.Expose();
+  const auto markers = detector.Detect(image.view());
+  ASSERT_THAT(IdsOf(markers), ElementsAre(11));
+  EXPECT_LT(CornerDistance(markers[0].fit.corners, truth), 0.1);
+}
+
 TEST(Detector, FindsALargeMarkerOutOfFocus) {
   MarkerDetector detector(Dictionary::Named("APRILTAG_36h11"));
   cv::Mat image;

@@ -1,3 +1,5 @@
+#include <hwy/targets.h>
+
 #include "proto/robot/urdf_file.h"
 #include "tests/core/robot/robot_cell.h"
 #include "tests/support/support.h"
@@ -35,6 +37,24 @@ TEST(Estimators, EachMethodFindsTheJointsWithNoStart) {
       ExpectHonest(cell.robot, state, truth);
     }
   }
+}
+
+TEST(Estimators, AgreeOnEveryInstructionSet) {
+  RobotCell cell(StockArm(), 2);
+  const JointVector truth = StockArmMotion(4);
+  const RobotImages images = cell.Take(truth);
+  const RobotState best = RobotTracker(cell.robot, WithoutPoses(cell.rig)).Update(images);
+  EXPECT_LT(WorstJointError(cell.robot, best, truth), 0.05);
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    const RobotState state = RobotTracker(cell.robot, WithoutPoses(cell.rig)).Update(images);
+    EXPECT_EQ(state.shot.sightings.size(), best.shot.sightings.size());
+    for (int j = 0; j < cell.robot.joint_count(); ++j) {
+      EXPECT_NEAR(state.joints[j].position.value(), *best.joints[j].position, 0.05 * best.joints[j].uncertainty);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Estimators, RecoverASixAxisArmInRandomPoses) {
