@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/base/statistics.h"
+#include "core/base/thinned.h"
 #include "core/base/units.h"
 
 namespace stria {
@@ -103,13 +104,6 @@ double Scatter(const Geometry& geometry, const std::vector<Sample>& samples, dou
   return Quantile(scratch, share);
 }
 
-std::vector<Sample> Spaced(const std::vector<Sample>& samples, std::size_t most) {
-  std::vector<Sample> spaced;
-  const std::size_t count = std::min(most, samples.size());
-  for (std::size_t i = 0; i < count; ++i) spaced.push_back(samples[i * samples.size() / count]);
-  return spaced;
-}
-
 // Adds the samples within `reach` of their sigmas to their groups, and gives the sum.
 NormalEquations Accumulate(const Geometry& geometry, const std::vector<Sample>& samples, double reach,
                            std::array<NormalEquations, kGroups>& groups, std::vector<Sample>* inliers = nullptr) {
@@ -147,7 +141,7 @@ std::optional<Fit> FitShape(Shape shape, const std::vector<Sample>& samples, dou
 
   std::minstd_rand random(1);
   const auto pick = [&] { return samples[random() % samples.size()].position; };
-  const std::vector<Sample> jury = Spaced(samples, 101);
+  const std::vector<Sample> jury = Thinned(samples, 101);
   std::vector<double> scratch;
   std::optional<Geometry> geometry;
   double least_scatter = 1e300;
@@ -160,7 +154,7 @@ std::optional<Fit> FitShape(Shape shape, const std::vector<Sample>& samples, dou
   if (!geometry) return std::nullopt;
 
   // Settles on a part of the samples, and then takes one step with all.
-  const std::vector<Sample> part = Spaced(samples, 1500);
+  const std::vector<Sample> part = Thinned(samples, 1500);
   std::array<NormalEquations, kGroups> groups;
   double reach = 0.0;
   for (int round = 0; round < 25; ++round) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/thinned.h"
 #include "core/base/units.h"
 #include "core/inspection/reference.h"
 #include "core/inspection/samples.h"
@@ -31,16 +32,6 @@ struct Scene {
   double radius_mm = 0.0;
   double pixel_mm = 0.0;
 };
-
-std::vector<Vec3> Some(const std::vector<Vec3>& points, std::size_t most) {
-  if (points.size() <= most) return points;
-  std::vector<Vec3> some;
-  for (std::size_t i = 0; i < most; ++i) {
-    some.push_back(points[static_cast<std::size_t>(std::fmod(static_cast<double>(i) * 0.6180339887, 1.0) *
-                                                   static_cast<double>(points.size()))]);
-  }
-  return some;
-}
 
 // Plate that shows where the part should be counts against it, as does a surface of another height.
 double Agreement(const Reference& reference, const Scene& scene, const Placing& placing, double reach_mm) {
@@ -112,24 +103,22 @@ Placing Settle(const Reference& reference, const Scene& scene, Placing placing) 
   return placing;
 }
 
-Scene Thinned(const Scene& scene, std::size_t most) {
-  Scene thinned = scene;
-  thinned.raised = Some(scene.raised, most);
-  thinned.floor = Some(scene.floor, scene.floor.size() * thinned.raised.size() / scene.raised.size());
-  return thinned;
+Scene ThinnedScene(const Scene& scene, std::size_t most) {
+  const std::size_t floor = scene.floor.size() * std::min(most, scene.raised.size()) / scene.raised.size();
+  return {Thinned(scene.raised, most), Thinned(scene.floor, floor), scene.edges, scene.radius_mm, scene.pixel_mm};
 }
 
 Placing Search(const Reference& reference, const Scene& scene, double reach_mm) {
   constexpr int kTurns = 36;
   constexpr std::size_t kFinalists = 6;
-  const Scene rough = Thinned(scene, 150);
+  const Scene rough = ThinnedScene(scene, 150);
   std::vector<Placing> placings;
   for (int i = 0; i < kTurns; ++i) {
     const Placing start{2.0 * kPi * i / kTurns, reference.centroid_mm};
     placings.push_back(Climb(reference, rough, start, 2.0 * reach_mm, 0.1 * scene.radius_mm, 0.02 * scene.radius_mm));
   }
   std::ranges::stable_sort(placings, std::greater(), &Placing::score);
-  const Scene fine = Thinned(scene, 3000);
+  const Scene fine = ThinnedScene(scene, 3000);
   std::vector<Placing> finalists;
   for (const Placing& placing : placings) {
     const auto is_same = [&](const Placing& other) {
@@ -179,11 +168,11 @@ Location Locate(const Reference& reference, const Scan& scan) {
 
   // Wide enough that a part which is merely out of tolerance is still this part.
   const double reach_mm = std::max(6.0 * scan.pixel_mm, 0.08 * scene.radius_mm);
-  const Placing placing = Settle(reference, Thinned(scene, 1000), Search(reference, scene, reach_mm));
+  const Placing placing = Settle(reference, ThinnedScene(scene, 1000), Search(reference, scene, reach_mm));
   location.part_from_world = reference.plate_from_part.inverse() * placing.pose() * scene_from_world;
 
   // Walls, and the rim that a taught scan lacks, are not in the height map, so this asks the surface itself.
-  const Scene judged = Thinned(scene, 1500);
+  const Scene judged = ThinnedScene(scene, 1500);
   const Pose part_from_scene = reference.plate_from_part.inverse() * placing.pose();
   const auto agreeing = std::ranges::count_if(judged.raised, [&](const Vec3& point) {
     return reference.surface.Find(part_from_scene * point, std::max(0.6 * reach_mm, reference.margin_mm)).has_value();

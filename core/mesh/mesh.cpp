@@ -1,9 +1,10 @@
 #include "core/mesh/mesh.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
-#include <tuple>
+#include <string_view>
 
 namespace stria {
 namespace {
@@ -68,40 +69,53 @@ Mesh MeshOfScan(const Scan& scan, Gaps gaps) {
 }
 
 Mesh WeldTriangles(const std::vector<Triangle>& triangles) {
-  struct Corner {
-    std::array<float, 3> place;
-    std::uint32_t index;
-  };
-  std::vector<Corner> corners;
-  for (const Triangle& triangle : triangles) {
-    for (const auto& at : triangle)
-      corners.push_back({{at.x(), at.y(), at.z()}, static_cast<std::uint32_t>(corners.size())});
-  }
-  std::ranges::sort(corners, std::less<>(), &Corner::place);
   Mesh mesh;
   mesh.faces.resize(triangles.size());
-  for (std::size_t i = 0; i < corners.size(); ++i) {
-    if (i == 0 || corners[i].place != corners[i - 1].place) mesh.vertices_mm.emplace_back(corners[i].place.data());
-    mesh.faces[corners[i].index / 3][corners[i].index % 3] = static_cast<std::uint32_t>(mesh.vertices_mm.size() - 1);
+  // Open addressing, under three quarters full even if no corner is shared. A slot holds a vertex's index plus one.
+  std::vector<std::uint32_t> slots(std::bit_ceil(4 * triangles.size() + 1));
+  for (std::size_t i = 0; i < 3 * triangles.size(); ++i) {
+    const Eigen::Vector3f at = triangles[i / 3][i % 3].array() + 0.0F;  // -0 becomes 0.
+    std::size_t slot = std::hash<std::string_view>()({reinterpret_cast<const char*>(at.data()), sizeof at});
+    while (slots[slot &= slots.size() - 1] != 0 && mesh.vertices_mm[slots[slot] - 1] != at) ++slot;
+    if (slots[slot] == 0) {
+      mesh.vertices_mm.push_back(at);
+      slots[slot] = mesh.vertices_mm.size();
+    }
+    mesh.faces[i / 3][i % 3] = slots[slot] - 1;
   }
   return mesh;
 }
 
 std::vector<Triangle> Creases(const Mesh& mesh, double least_rad) {
-  std::vector<std::array<std::uint32_t, 3>> sides;  // The lower vertex, the higher, and the face.
-  for (std::uint32_t face = 0; face < mesh.faces.size(); ++face) {
-    for (int i = 0; i < 3; ++i) {
-      const auto [low, high] = std::minmax(mesh.faces[face][i], mesh.faces[face][(i + 1) % 3]);
-      sides.push_back({low, high, face});
+  const auto for_each_side = [&](auto use) {
+    for (std::uint32_t face = 0; face < mesh.faces.size(); ++face) {
+      for (int i = 0; i < 3; ++i) {
+        const auto [low, high] = std::minmax(mesh.faces[face][i], mesh.faces[face][(i + 1) % 3]);
+        use(low, high, face);
+      }
     }
-  }
-  std::sort(sides.begin(), sides.end());
+  };
+  // The higher vertex and the face of each side, counted into order of its lower vertex.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> sides(3 * mesh.faces.size());
+  std::vector<std::uint32_t> begins(mesh.vertices_mm.size() + 1);
+  for_each_side([&](std::uint32_t low, std::uint32_t, std::uint32_t) { ++begins[low]; });
+  std::partial_sum(begins.begin(), begins.end(), begins.begin());
+  for_each_side([&](std::uint32_t low, std::uint32_t high, std::uint32_t face) {
+    sides[--begins[low]] = {high, face};
+  });
+
+  std::vector<Eigen::Vector3f> normals(mesh.faces.size());
+  for (std::size_t face = 0; face < normals.size(); ++face)
+    normals[face] = AreaVector(mesh.triangle(face)).normalized();
   std::vector<Triangle> creases;
-  const auto normal = [&](std::size_t side) { return AreaVector(mesh.triangle(sides[side][2])).normalized().eval(); };
-  for (std::size_t i = 1; i < sides.size(); ++i) {
-    if (sides[i][0] != sides[i - 1][0] || sides[i][1] != sides[i - 1][1]) continue;
-    if (normal(i).dot(normal(i - 1)) > std::cos(least_rad)) continue;
-    creases.push_back({mesh.vertices_mm[sides[i][0]], mesh.vertices_mm[sides[i][1]], mesh.vertices_mm[sides[i][1]]});
+  const double flat = std::cos(least_rad);
+  for (std::size_t low = 0; low < mesh.vertices_mm.size(); ++low) {
+    std::sort(sides.begin() + begins[low], sides.begin() + begins[low + 1]);
+    for (std::size_t i = begins[low] + 1; i < begins[low + 1]; ++i) {
+      const auto [high, face] = sides[i];
+      if (high != sides[i - 1].first || normals[face].dot(normals[sides[i - 1].second]) > flat) continue;
+      creases.push_back({mesh.vertices_mm[low], mesh.vertices_mm[high], mesh.vertices_mm[high]});
+    }
   }
   return creases;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace stria {
 namespace {
@@ -21,30 +22,52 @@ Eigen::Vector3f NearestOnTriangle(const Triangle& triangle, const Eigen::Vector3
   return nearest ? *nearest : point - area * (area.dot(point - triangle[0]) / area.squaredNorm());
 }
 
+Eigen::Array4f Padded(const Eigen::Vector3f& point) { return {point.x(), point.y(), point.z(), 0.0F}; }
+
 }  // namespace
 
-TriangleTree::TriangleTree(std::vector<Triangle> triangles) : triangles_(std::move(triangles)) {
+// Each node is halved across the longest side of its triangles' centres. The boxes then come from the leaves up.
+TriangleTree::TriangleTree(const std::vector<Triangle>& triangles) {
   constexpr std::uint32_t kLeafSize = 4;
-  if (triangles_.empty()) return;
-  nodes_.push_back({{}, 0, static_cast<std::uint32_t>(triangles_.size())});
+  if (triangles.empty()) return;
+  std::vector<Eigen::Array4f> centres;
+  for (const Triangle& triangle : triangles) centres.push_back(Padded(triangle[0] + triangle[1] + triangle[2]));
+  std::vector<std::pair<float, std::uint32_t>> order(triangles.size());  // A centre along some axis, and its triangle.
+  for (std::uint32_t i = 0; i < order.size(); ++i) order[i].second = i;
+  const Node none{Eigen::Array4f::Constant(INFINITY), Eigen::Array4f::Constant(-INFINITY), 0, 0};
+  nodes_.reserve(triangles.size());
+  nodes_.push_back({none.least, none.most, 0, static_cast<std::uint32_t>(triangles.size())});
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    const std::uint32_t begin = nodes_[index].begin;
-    const std::uint32_t end = nodes_[index].end;
-    Eigen::AlignedBox3f box;
-    for (std::uint32_t i = begin; i < end; ++i)
-      box.extend(triangles_[i][0]).extend(triangles_[i][1]).extend(triangles_[i][2]);
-    nodes_[index].box = box;
+    auto [least, most, begin, end] = nodes_[index];
     if (end - begin <= kLeafSize) continue;
+    const std::span own(&order[begin], end - begin);
+    for (const auto& [along, i] : own) {
+      least = least.min(centres[i]);
+      most = most.max(centres[i]);
+    }
     int axis = 0;
-    box.sizes().maxCoeff(&axis);
+    (most - least).head<3>().maxCoeff(&axis);
+    for (auto& [along, i] : own) along = centres[i][axis];
     const std::uint32_t middle = (begin + end) / 2;
-    std::nth_element(triangles_.begin() + begin, triangles_.begin() + middle, triangles_.begin() + end,
-                     [axis](const Triangle& a, const Triangle& b) {
-                       return a[0][axis] + a[1][axis] + a[2][axis] < b[0][axis] + b[1][axis] + b[2][axis];
-                     });
-    nodes_[index] = {box, static_cast<std::uint32_t>(nodes_.size()), 0};
-    nodes_.push_back({{}, begin, middle});
-    nodes_.push_back({{}, middle, end});
+    std::ranges::nth_element(own, own.begin() + (middle - begin), {}, [](const auto& entry) { return entry.first; });
+    nodes_[index].begin = nodes_.size();
+    nodes_[index].end = 0;
+    nodes_.push_back({none.least, none.most, begin, middle});
+    nodes_.push_back({none.least, none.most, middle, end});
+  }
+  triangles_.reserve(triangles.size());
+  for (const auto& [along, i] : order) triangles_.push_back(triangles[i]);
+  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+    if (node->end == 0) {
+      node->least = nodes_[node->begin].least.min(nodes_[node->begin + 1].least);
+      node->most = nodes_[node->begin].most.max(nodes_[node->begin + 1].most);
+    }
+    for (std::uint32_t i = node->begin; i < node->end; ++i) {
+      for (const Eigen::Vector3f& corner : triangles_[i]) {
+        node->least = node->least.min(Padded(corner));
+        node->most = node->most.max(Padded(corner));
+      }
+    }
   }
 }
 
@@ -56,15 +79,22 @@ std::optional<TriangleTree::Nearest> TriangleTree::Find(const Vec3& point, doubl
   auto least_mm2 = static_cast<float>(reach_mm * reach_mm);
   float best_height_mm = 0.0F;
   std::optional<Nearest> best;
-  std::array<std::uint32_t, 64> stack = {0};
+  const Eigen::Array4f padded = Padded(target);
+  const auto visit = [&](std::uint32_t index) {
+    const Node& node = nodes_[index];
+    return std::pair((node.least - padded).max(padded - node.most).max(0.0F).square().sum(), index);
+  };
+  std::array<std::pair<float, std::uint32_t>, 32> stack = {visit(0)};  // The squared distance of a box, and its node.
   for (int size = 1; size > 0;) {
-    const Node& node = nodes_[stack[--size]];
-    if (node.box.squaredExteriorDistance(target) > kTie * least_mm2) continue;
+    const auto [box_mm2, index] = stack[--size];
+    if (box_mm2 > kTie * least_mm2) continue;
+    const Node& node = nodes_[index];
     if (node.end == 0) {
-      const bool first_is_nearer = nodes_[node.begin].box.squaredExteriorDistance(target) <
-                                   nodes_[node.begin + 1].box.squaredExteriorDistance(target);
-      stack[size++] = node.begin + (first_is_nearer ? 1 : 0);
-      stack[size++] = node.begin + (first_is_nearer ? 0 : 1);
+      auto nearer = visit(node.begin);
+      auto further = visit(node.begin + 1);
+      if (further.first < nearer.first) std::swap(nearer, further);
+      stack[size++] = further;
+      stack[size++] = nearer;
     }
     for (std::uint32_t i = node.begin; i < node.end; ++i) {
       const Eigen::Vector3f nearest = NearestOnTriangle(triangles_[i], target);

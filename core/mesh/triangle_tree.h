@@ -17,7 +17,7 @@ class TriangleTree {
     double distance_mm;  // Negative behind the triangle.
   };
 
-  explicit TriangleTree(std::vector<Triangle> triangles = {});
+  explicit TriangleTree(const std::vector<Triangle>& triangles = {});
 
   [[nodiscard]] bool empty() const { return triangles_.empty(); }
   // None if nothing lies within `reach_mm`.
@@ -26,7 +26,8 @@ class TriangleTree {
  private:
   // A leaf holds triangles [begin, end). Any other node has end 0, and its children at begin and begin + 1.
   struct Node {
-    Eigen::AlignedBox3f box;
+    Eigen::Array4f least;  // The corners of its box. The fourth number is 0.
+    Eigen::Array4f most;
     std::uint32_t begin;
     std::uint32_t end;
   };

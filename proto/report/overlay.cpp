@@ -9,10 +9,12 @@ namespace stria {
 Image DrawOverlay(const ImageView& image, const Stripe& stripe) {
   constexpr int kFractionBits = 4;
   const int zoom = std::max(image.width, image.height) <= 1000 ? 2 : 1;
-  cv::Mat picture = AsMat(image).clone();
-  if (image.channels == 3) cv::cvtColor(picture, picture, cv::COLOR_BGR2GRAY);
-  cv::resize(picture, picture, {}, zoom, zoom, cv::INTER_NEAREST);
-  cv::cvtColor(picture * 0.8, picture, cv::COLOR_GRAY2BGR);
+  cv::Mat grey = AsMat(image) * 0.8;
+  if (image.channels == 3) cv::cvtColor(grey, grey, cv::COLOR_BGR2GRAY);
+  cv::resize(grey, grey, {}, zoom, zoom, cv::INTER_NEAREST);
+  Image overlay(grey.cols, grey.rows, 3);
+  cv::Mat picture = AsMat(overlay.view());
+  cv::cvtColor(grey, picture, cv::COLOR_GRAY2BGR);
   const auto at = [&](const auto& point) {
     const auto scaled = [&](double px) { return cvRound(((px + 0.5) * zoom - 0.5) * (1 << kFractionBits)); };
     return cv::Point(scaled(point.x), scaled(point.y));
@@ -30,7 +32,7 @@ Image DrawOverlay(const ImageView& image, const Stripe& stripe) {
   for (const StripeInflection& inflection : stripe.inflections)
     ring(inflection, kind_colours[static_cast<int>(inflection.kind)]);
   if (stripe.spot) ring(*stripe.spot, {255, 255, 255});
-  return Image(AsView(picture));
+  return overlay;
 }
 
 }  // namespace stria

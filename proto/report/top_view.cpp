@@ -20,9 +20,9 @@ constexpr int kLegendPx = 44;
 const cv::Scalar kInk(40, 40, 40);
 const cv::Scalar kPaper(255, 255, 255);
 
-cv::Scalar Bgr(double value) {
+cv::Vec3b Bgr(double value) {
   const Rgb colour = SignedColour(value);
-  return {static_cast<double>(colour[2]), static_cast<double>(colour[1]), static_cast<double>(colour[0])};
+  return {colour[2], colour[1], colour[0]};
 }
 
 void DrawLegend(cv::Mat& picture, const std::string& title, double low_mm, double high_mm, double px_per_mm) {
@@ -57,22 +57,27 @@ Image DrawTopView(const Scan& scan, std::span<const float> deviations_mm) {
   const bool by_height = deviations_mm.empty();
   const double range_mm = by_height ? 0.5 * std::max(bounds.sizes().z(), 1e-3) : ColourRange(deviations_mm);
   const double middle_mm = by_height ? bounds.center().z() : 0.0;
-  const auto value = [&](std::size_t i) {
-    return ((by_height ? places[i].z() : deviations_mm[i]) - middle_mm) / range_mm;
-  };
-  const auto pixel = [&](std::size_t i) {
+  std::vector<cv::Point> pixels;
+  std::vector<cv::Vec3b> colours;
+  for (std::size_t i = 0; i < places.size(); ++i) {
     const Vec3 offset = (places[i] - bounds.min()) * px_per_mm;
-    return cv::Point(12 + cvRound(offset.x()), height_px - 12 - cvRound(offset.y()));
-  };
-  for (std::size_t i = 0; i < places.size(); ++i) cv::line(picture, pixel(i), pixel(i), Bgr(value(i)));
+    pixels.emplace_back(12 + cvRound(offset.x()), height_px - 12 - cvRound(offset.y()));
+    colours.push_back(Bgr(((by_height ? places[i].z() : deviations_mm[i]) - middle_mm) / range_mm));
+    picture.at<cv::Vec3b>(pixels[i]) = colours[i];
+  }
   // Each half of a face takes the colour of the line that it touches, so that a dent on one line keeps its own.
   for (const auto& face : mesh.faces) {
     for (int corner = 0; corner < 3; ++corner) {
-      const cv::Point own = pixel(face[corner]);
-      const cv::Point next = pixel(face[(corner + 1) % 3]);
-      const cv::Point last = pixel(face[(corner + 2) % 3]);
+      const cv::Point own = pixels[face[corner]];
+      const cv::Point next = pixels[face[(corner + 1) % 3]];
+      const cv::Point last = pixels[face[(corner + 2) % 3]];
       const std::array corners = {own, (own + next) / 2, (own + next + last) / 3, (own + last) / 2};
-      cv::fillConvexPoly(picture, corners.data(), 4, Bgr(value(face[corner])));
+      const auto is_close = [&](const cv::Point& other) { return (other - own).ddot(other - own) <= 2.0; };
+      if (std::ranges::all_of(corners, is_close)) {
+        for (const cv::Point& pixel : corners) picture.at<cv::Vec3b>(pixel) = colours[face[corner]];
+      } else {
+        cv::fillConvexPoly(picture, corners.data(), 4, colours[face[corner]]);
+      }
     }
   }
   DrawLegend(picture, by_height ? "height, mm" : "deviation, mm", middle_mm - range_mm, middle_mm + range_mm,

@@ -1,5 +1,7 @@
 #include "tools/cli/command.h"
 
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <iostream>
@@ -64,6 +66,9 @@ void Command::Run(std::function<int(const GlobalOptions&)> action) {
 CommandGroup::CommandGroup(int order, void (*add)(Command)) { TheCommandLine().groups.emplace(order, add); }
 
 int RunCommandLine(int argc, char** argv) {
+  // Each frame's memory is kept for the next, and not asked of the kernel again.
+  ::mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
   CommandLine& line = TheCommandLine();
   CLI::App app("Inspects parts in 3D, and reads a robot's joints, with ordinary cameras.", "stria");
   app.fallthrough()->require_subcommand(0, 1);
