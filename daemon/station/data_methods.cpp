@@ -85,7 +85,7 @@ void AddStoreMethods(Station& station) {
   constexpr int kMostRows = 1000;
   Hub& hub = station.hub;
   hub.AddMethod("results", Role::kOperator, [&](const Params& params, const Caller&, const Reply& reply) {
-    params.Allow({"after_id", "id", "recipe", "part", "verdict", "since", "until", "limit", "newest"});
+    params.Allow({"after_id", "id", "recipe", "part", "verdict", "since", "until", "limit", "newest", "brief"});
     const ResultFilter filter{params.Integer("after_id").value_or(0),
                               params.Integer("id"),
                               params.Text("recipe").value_or(""),
@@ -94,7 +94,8 @@ void AddStoreMethods(Station& station) {
                               params.Text("since").value_or(""),
                               params.Text("until").value_or(""),
                               static_cast<int>(params.Integer("limit", 1, kMostRows).value_or(100)),
-                              params.Flag("newest")};
+                              params.Flag("newest"),
+                              params.Flag("brief")};
     AnswerFrom(station.errands, reply, [filter, folder = station.config.state] {
       return Json(Store(folder, Store::kReadOnly).Results(filter));
     });

@@ -92,7 +92,8 @@ void Store::Finish(const Json& message, const Document& rig) {
 }
 
 std::vector<Json> Store::Results(const ResultFilter& filter) {
-  std::string sql = "SELECT message FROM inspections WHERE finished = 1 AND id > ?";
+  std::string sql =
+      fmt::format("SELECT {} FROM inspections WHERE finished = 1 AND id > ?", filter.brief ? kBriefMessage : "message");
   std::vector<SqlValue> values = {filter.after_id};
   const auto require = [&](const char* condition, const std::string& value) {
     if (value.empty()) return;

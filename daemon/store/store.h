@@ -13,6 +13,11 @@ namespace stria {
 
 constexpr const char* kStoreFileName = "results.db";
 
+// SQL for an inspection's message without its features and its values line by line, which are most of it.
+constexpr const char* kBriefMessage =
+    "json_set(json_remove(message, '$.features'), '$.measurements', (SELECT json_group_object(key, json_remove(value,"
+    " '$.lines')) FROM json_each(message, '$.measurements')))";
+
 // The present, in UTC, as 2027-01-04T11:48:21.123Z. These sort as text.
 std::string TimeStamp();
 
@@ -34,6 +39,7 @@ struct ResultFilter {
   std::string until;
   int limit = 1000;
   bool newest = false;  // Which end the limit keeps. Results always come oldest first.
+  bool brief = false;   // See kBriefMessage.
 };
 
 // The station's permanent record: inspections, the exact recipes and rigs, who changed them, and what must survive a

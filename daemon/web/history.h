@@ -18,6 +18,9 @@ struct HistoryQuery {
 // The newest inspections, oldest first, without their features and their values line by line.
 Json ReadHistory(const std::filesystem::path& state, const HistoryQuery& query);
 
+// The CapabilityFigures of each measurement of the newest of those, against its limits. Master parts are left out.
+Json ChartFigures(const Json& inspections);
+
 // The whole `inspection` message.
 Json ReadStoredInspection(const std::filesystem::path& state, std::int64_t id);
 

@@ -79,11 +79,16 @@ Parts::Parts(Station& station, double clouds_mb, Resources& resources)
           });
   };
   resources["history"].serve = [this](const Params& params, Deliver deliver) {
-    params.Allow({"recipe", "part", "limit"});
+    params.Allow({"recipe", "part", "limit", "figures"});
     const HistoryQuery query{params.Text("recipe").value_or(""), params.Text("part").value_or(""),
                              params.Integer("limit", 1, 5000).value_or(200)};
-    thread_.Make([query, state = station_.config.state] { return JsonLine(ReadHistory(state, query)); },
-                 std::move(deliver));
+    thread_.Make(
+        [query, with_figures = params.Flag("figures"), state = station_.config.state] {
+          Json inspections = ReadHistory(state, query);
+          if (!with_figures) return JsonLine(inspections);
+          return JsonLine({{"figures", ChartFigures(inspections)}, {"inspections", std::move(inspections)}});
+        },
+        std::move(deliver));
   };
 }
 

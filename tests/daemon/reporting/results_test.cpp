@@ -56,7 +56,8 @@ TEST(Results, YieldAndCapability) {
   RunningStation station({}, false);
   for (const double width : {49.6, 49.7, 49.6, 49.9}) {
     Json measurements = WidthOf(width);
-    measurements["flat"] = {{"value", width - 49.5}, {"unit", "mm"}, {"nominal", 0.0}, {"lower", 0.0}, {"upper", 1.0}};
+    measurements["flat"] = {
+        {"value", width - 49.5}, {"unit", "mm"}, {"tool", "flatness"}, {"lower", 0.0}, {"upper", 1.0}};
     StoreInspection(station / "", {{"measurements", measurements}});
   }
   StoreInspection(station / "", {{"verdict", "invalid"}, {"measurements", WidthOf(nullptr)}});

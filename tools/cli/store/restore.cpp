@@ -103,10 +103,15 @@ class Restoration {
     MakeFolders(staged);
     fs::copy_file(file_, staged / kStoreFileName);
     fs::permissions(staged / kStoreFileName, fs::perms(0640));
+    {
+      // Nothing else has this copy, so it needs no journal.
+      Database copy(staged / kStoreFileName);
+      copy.Run("PRAGMA journal_mode = OFF");
+      copy.Run(fmt::format("DROP TABLE {}", kBackupTable));
+      copy.Run("DELETE FROM memory WHERE key IN ('plc.result', 'master')");
+      copy.Run("VACUUM");
+    }
     Store store(staged);
-    store.database().Run(fmt::format("DROP TABLE {}", kBackupTable));
-    store.database().Run("DELETE FROM memory WHERE key IN ('plc.result', 'master')");
-    store.database().Run("VACUUM");
     store.Remember("stopped", true);
     const char* user = std::getenv("SUDO_USER") != nullptr ? std::getenv("SUDO_USER") : std::getenv("USER");
     store.LogChange(user != nullptr ? user : fmt::format("uid {}", ::getuid()), "restore", file_.filename());

@@ -4,46 +4,16 @@
 
 #include <algorithm>
 
-#include "core/base/statistics.h"
 #include "proto/base/text.h"
+#include "proto/report/capability.h"
 #include "tools/cli/store/result_table.h"
 
 namespace stria {
 namespace {
 
-// The mean range of two samples of a unit Gaussian: d2 in the tables of control charts.
-constexpr double kMeanRangeOfTwo = 1.128;
 constexpr std::int64_t kFewestForCapability = 30;
 constexpr std::array kStatisticsColumns = {"unit", "count",    "lower", "upper", "least",
                                            "mean", "greatest", "sigma", "cpk",   "ppk"};
-
-// Cpk takes the short-term spread, from the steps between one part and the next. Ppk takes all of it, drift included.
-Json Capability(const Json& measurement, const std::vector<double>& values) {
-  Json figures;
-  for (const char* column : kStatisticsColumns) figures[column] = measurement.value(column, Json());
-  for (const char* column : {"least", "greatest"}) figures[column] = nullptr;
-  figures["count"] = values.size();
-  if (values.empty()) return figures;
-  const double mean = Mean(values);
-  figures["least"] = std::ranges::min(values);
-  figures["mean"] = Rounded(mean);
-  figures["greatest"] = std::ranges::max(values);
-  if (values.size() < 2) return figures;
-  const double sigma = StandardDeviation(values);
-  figures["sigma"] = Rounded(sigma);
-
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < values.size(); ++i) steps.push_back(std::abs(values[i] - values[i - 1]));
-  std::vector<double> margins;
-  // A flatness or any other zone cannot fall below zero, so its lower limit is no limit.
-  const bool bounded = figures["lower"] == 0.0 && measurement.value("nominal", 1.0) == 0.0;
-  if (figures["lower"].is_number() && !bounded) margins.push_back(mean - figures["lower"].get<double>());
-  if (figures["upper"].is_number()) margins.push_back(figures["upper"].get<double>() - mean);
-  if (margins.empty() || Mean(steps) == 0.0) return figures;
-  figures["cpk"] = Rounded(std::ranges::min(margins) / (3 * Mean(steps) / kMeanRangeOfTwo), 2);
-  figures["ppk"] = Rounded(std::ranges::min(margins) / (3 * sigma), 2);
-  return figures;
-}
 
 }  // namespace
 
@@ -72,7 +42,7 @@ std::vector<Json> ResultSummary::Messages() const {
     message["yield_percent"] = Rounded(100.0 * message["pass"].get<double>() / static_cast<double>(parts), 2);
     message["measurements"] = Json::object();
     for (const auto& [name, series] : group.measurements)
-      message["measurements"][name] = Capability(series.first, series.values);
+      message["measurements"][name] = CapabilityFigures(series.first, series.values);
     messages.push_back(std::move(message));
   }
   return messages;

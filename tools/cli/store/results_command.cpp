@@ -110,11 +110,12 @@ int ShowResults(const ResultsArguments& arguments, const GlobalOptions& options)
   constexpr int kScreenful = 20;
   if (arguments.csv && options.json) throw Error("give --csv or --json, not both");
   if (arguments.statistics && !arguments.verdict.empty()) throw Error("--stats needs every verdict, so drop --verdict");
-  const Json filter = ResultsFilter(arguments);
+  Json filter = ResultsFilter(arguments);
   RpcClient client(options.socket);
   if (!arguments.documents.empty()) SaveDocuments(client, arguments);
   const bool for_people = !arguments.csv && !options.json && !arguments.statistics;
   const bool cut_short = for_people && filter.empty() && !arguments.last;
+  filter["brief"] = !arguments.id && (arguments.statistics || !options.json);
 
   ResultSummary summary;
   ResultTable table(arguments.csv);

@@ -61,6 +61,25 @@ export interface Measurement {
   reason?: string;
 }
 
+// Of one measurement over many parts.
+export interface Figures {
+  unit: string;
+  count: number;
+  lower: number;
+  upper: number;
+  one_sided: boolean;
+  mean: number | null;
+  sigma: number | null;
+  short_sigma: number | null;
+  cpk: number | null;
+  ppk: number | null;
+}
+
+export interface History {
+  inspections: Inspection[];
+  figures: Record<string, Figures>;
+}
+
 export interface Defect {
   kind: string;
   position: Vec3;

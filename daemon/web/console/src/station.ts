@@ -1,5 +1,5 @@
 import { Link } from "./link";
-import type { Events, Inspection, Recipe, Role, Session, Status } from "./messages";
+import type { Events, History, Inspection, Recipe, Role, Session, Status } from "./messages";
 
 const ROLES: Role[] = ["viewer", "operator", "engineer"];
 const ALWAYS: (keyof Events)[] = ["status", "inspection", "scan", "change"];
@@ -122,8 +122,8 @@ export class Station {
     return { head: decodeJson(pieces[0] ?? bytes) as T, parts: pieces.slice(1) };
   }
 
-  async history(query: { recipe?: string; part?: string; limit: number }): Promise<Inspection[]> {
-    return decodeJson(await this.data("history", query)) as Inspection[];
+  async history(query: { recipe?: string; part?: string; limit: number }): Promise<History> {
+    return decodeJson(await this.data("history", { ...query, figures: true })) as History;
   }
 
   private async greet(): Promise<void> {

@@ -54,6 +54,7 @@ async function lookBack(page: Page): Promise<void> {
   await visit(page, "History");
   await shows(page.locator(".yield"), /75.0 %\s*of 4 parts/);
   assert.equal(await page.locator(".control-chart").count(), 2);
+  await shows(page.locator(".control-chart", { hasText: "height" }), /Mean\s*(19.99|20.00).*Cpk\s*\d/s);
   await page.getByRole("link", { name: HOSTILE_ID }).click();
   await shows(page.locator("h2"), "Inspection 1");
   assert.equal(await page.locator("main img").count(), 0);

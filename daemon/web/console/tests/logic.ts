@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Draft, numbersOf, Signed } from "../src/recipe/draft";
 import { likelyHeights } from "../src/recipe/heights";
-import { capability } from "../src/statistics";
 
 const RECIPE = `# The lid.
 format: stria-recipe/1
@@ -39,12 +38,4 @@ void test("a plane's region takes the surface that fills most of it", () => {
   assert.deepEqual(across(60, 99, "plane"), [18.5, 21.5]);
   assert.deepEqual(across(0, 99, "edge"), [18, 22]);
   assert.equal(across(200, 300, "plane"), null);
-});
-
-void test("capability tells drift from scatter, and is measured to the nearer limit", () => {
-  const { mean, cpk, ppk } = capability([1, 2, 3, 4, 5], -10, 9);
-  assert.equal(mean, 3);
-  assert.ok(Math.abs(cpk - 2 * 1.128) < 1e-12);
-  assert.ok(Math.abs(ppk - 2 / Math.sqrt(2.5)) < 1e-12);
-  assert.ok(Number.isNaN(capability([1], 0, 2).cpk));
 });

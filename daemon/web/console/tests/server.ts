@@ -42,7 +42,7 @@ async function namesBadInput(station: TestStation): Promise<void> {
   const engineer = { Authorization: `Bearer ${station.token("engineer")}` };
   for (const [name, body, complaint] of [
     ["part", "{", /parse error/],
-    ["part", "[".repeat(10_000), /a few plain values/],
+    ["part", "[".repeat(10_000), /nested deeper than 32/],
     ["part", '{"id":999}', /no inspection 999/],
     ["part", '{"scan":999}', /a later scan/],
     ["file", '{"name":"cloud.exe"}', /must end in .ply/],

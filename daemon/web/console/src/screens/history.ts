@@ -79,14 +79,14 @@ export class HistoryScreen implements Screen {
 
   private async fetch(): Promise<void> {
     const recipe = this.recipe.value;
-    const all = await this.station.history({ recipe, part: this.part.value, limit: Number(this.limit.value) });
+    const query = { recipe, part: this.part.value, limit: Number(this.limit.value) };
+    const { inspections: all, figures } = await this.station.history(query);
     const made = all.filter(({ master }) => !master);
     this.showYield(made);
     fill(this.parts, ...all.slice(-MOST_ROWS).reverse().map(partRow));
     for (const chart of this.charts) chart.close();
-    const measurements = Object.entries((recipe && made.at(-1)?.measurements) || {});
-    this.charts = measurements.map(
-      ([name, latest]) => new ControlChart(name, latest, made, this.scale.value === "limits"),
+    this.charts = Object.entries(recipe ? figures : {}).map(
+      ([name, each]) => new ControlChart(name, each, made, this.scale.value === "limits"),
     );
     const nothing = made.length > 0 ? "Choose a recipe to see its charts." : "No inspection matches.";
     fill(

@@ -82,7 +82,7 @@ export class RunScreen implements Screen {
 
   show(shown: AbortSignal): void {
     const load = coalesced(async () => {
-      this.inspections = await this.station.history({ limit: RECENT_PARTS });
+      this.inspections = (await this.station.history({ limit: RECENT_PARTS })).inspections;
       const tile = (inspection: Inspection): HTMLElement => {
         const { id, verdict } = inspection;
         return h(

@@ -1,12 +1,9 @@
 import uPlot from "uplot";
 import { figure, h, themeColour } from "../dom";
 import { decimalsOf, fixed, unitSign } from "../format";
-import type { Inspection, Measurement } from "../messages";
-import { capability } from "../statistics";
+import type { Figures, Inspection } from "../messages";
 import { Chart, chartAxis } from "./chart";
 
-// These measure the width of a zone, so zero is no limit.
-const ZONE_TOOLS = ["flatness", "parallelism", "perpendicularity", "position"];
 const CAPABLE = 1.33;
 const FEWEST_FOR_CAPABILITY = 30;
 
@@ -36,26 +33,28 @@ function drawLevels(plot: uPlot, levels: Level[]): void {
   ctx.restore();
 }
 
-// An individuals chart of one measurement, against the limits of `latest`. A click on it opens that part.
+// An individuals chart of one measurement. A click on it opens that part.
 export class ControlChart {
   readonly element: HTMLElement;
   private readonly chart: Chart;
 
-  constructor(name: string, latest: Measurement, inspections: Inspection[], toLimits: boolean) {
+  constructor(name: string, stats: Figures, inspections: Inspection[], toLimits: boolean) {
     const readings = inspections.map(({ measurements }) => measurements[name]);
     const values = readings.map((measurement) => measurement?.value ?? null);
     const known = values.filter((value) => value !== null);
-    const lower = ZONE_TOOLS.includes(latest.tool) ? -Infinity : latest.lower;
-    const { mean, sigma, deviation, cpk, ppk } = capability(known, lower, latest.upper);
+    const { unit, upper, sigma, cpk, ppk } = stats;
+    const lower = stats.one_sided ? -Infinity : stats.lower;
+    const mean = stats.mean ?? NaN;
+    const control = 3 * (stats.short_sigma ?? NaN);
     const levels: Level[] = [
-      { name: "USL", value: latest.upper, colour: "scrap", dashed: false },
+      { name: "USL", value: upper, colour: "scrap", dashed: false },
       { name: "LSL", value: lower, colour: "scrap", dashed: false },
       { name: "Mean", value: mean, colour: "muted", dashed: false },
-      { name: "UCL", value: mean + 3 * sigma, colour: "rework", dashed: true },
-      { name: "LCL", value: mean - 3 * sigma, colour: "rework", dashed: true },
+      { name: "UCL", value: mean + control, colour: "rework", dashed: true },
+      { name: "LCL", value: mean - control, colour: "rework", dashed: true },
     ];
     const inView = [...known, ...levels.slice(toLimits ? 0 : 2).map(({ value }) => value)].filter(Number.isFinite);
-    const [least, most] = inView.length > 0 ? [Math.min(...inView), Math.max(...inView)] : [latest.lower, latest.upper];
+    const [least, most] = inView.length > 0 ? [Math.min(...inView), Math.max(...inView)] : [stats.lower, upper];
     const margin = 0.1 * (most - least) || 0.01;
     const dots = (colour: string, size: number): uPlot.Series.Points => ({
       show: true,
@@ -85,7 +84,7 @@ export class ControlChart {
     const failed = values.map((value, i) => (readings[i]?.verdict === "pass" ? null : value));
     plot.setData([inspections.map(({ id }) => id), values, failed]);
     plot.over.onclick = () => (location.hash = `part/${inspections[plot.cursor.idx ?? -1]?.id ?? ""}`);
-    const decimals = decimalsOf(latest.unit);
+    const decimals = decimalsOf(unit);
     const figures = h(
       "div",
       "figures",
@@ -93,11 +92,11 @@ export class ControlChart {
         ? figure("Few values", `${known.length}`, "warn")
         : figure("Values", `${known.length}`),
       figure("Mean", fixed(mean, decimals)),
-      figure("σ", fixed(deviation, decimals + 1)),
-      figure("Cpk", fixed(cpk, 2), cpk < CAPABLE ? "warn" : ""),
-      figure("Ppk", fixed(ppk, 2), ppk < CAPABLE ? "warn" : ""),
+      figure("σ", fixed(sigma, decimals + 1)),
+      figure("Cpk", fixed(cpk, 2), (cpk ?? Infinity) < CAPABLE ? "warn" : ""),
+      figure("Ppk", fixed(ppk, 2), (ppk ?? Infinity) < CAPABLE ? "warn" : ""),
     );
-    const title = h("h3", "", name, h("small", "", unitSign(latest.unit)));
+    const title = h("h3", "", name, h("small", "", unitSign(unit)));
     this.element = h("section", "card control-chart", h("header", "", title, figures), this.chart.element);
   }
 
