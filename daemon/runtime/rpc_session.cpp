@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proto/base/json_text.h"
 #include "proto/base/text.h"
 
 namespace stria {
@@ -11,23 +12,9 @@ constexpr std::size_t kMaxDroppable = 64;
 constexpr std::size_t kMaxQueuedMessages = 10'000;
 constexpr std::size_t kMaxQueuedBytes = std::size_t{64} << 20;
 constexpr int kMaxUnanswered = 64;
-constexpr int kMaxDepth = 32;
-constexpr int kMaxValues = 4096;
 
 Json RpcFailure(const Json& id, int code, const std::string& message) {
   return {{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", code}, {"message", message}}}};
-}
-
-// Copying or printing JSON recurses, and the time to parse it grows with the square of its members.
-Json ParseRequest(std::string_view text) {
-  using Event = Json::parse_event_t;
-  int values = 0;
-  return Json::parse(text, [&values](int depth, Event event, Json&) {
-    if (depth > kMaxDepth) throw Error("a request is nested at most {} deep", kMaxDepth);
-    const bool begins = event == Event::value || event == Event::object_start || event == Event::array_start;
-    if (begins && ++values > kMaxValues) throw Error("a request holds at most {} values", kMaxValues);
-    return true;
-  });
 }
 
 }  // namespace
@@ -45,9 +32,9 @@ void RpcSession::Receive(std::string_view message) {
   if (message.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
   Json request;
   try {
-    request = ParseRequest(message);
+    request = ParseJson(message);
   } catch (const std::exception& error) {
-    Answer(RpcFailure(nullptr, kRpcParseError, std::string(error.what()).substr(0, 200)));
+    Answer(RpcFailure(nullptr, kRpcParseError, error.what()));
     return;
   }
   if (request.is_array() && request.size() > kMaxUnanswered) {

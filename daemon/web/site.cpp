@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/web/bundle.h"
+#include "proto/base/json_text.h"
 
 namespace stria {
 namespace {
@@ -12,17 +13,6 @@ WebResponse PageAt(std::string_view path) {
   const auto file = std::ranges::find(files, path == "/" ? "/index.html" : path, &BundledFile::path);
   if (file == files.end()) return PlainResponse(404, "there is no such page");
   return {200, file->type, file->bytes, nullptr};
-}
-
-// Parameters are a few plain values, so nothing deep or long is ever built from a request.
-Json ParseFlatObject(const std::string& text) {
-  int values = 0;
-  Json object = Json::parse(text.empty() ? "{}" : text, [&values](int depth, Json::parse_event_t, Json&) {
-    if (depth > 1 || ++values > 64) throw BadParams("the parameters must be a few plain values");
-    return true;
-  });
-  if (!object.is_object()) throw BadParams("give the parameters by name");
-  return object;
 }
 
 }  // namespace
@@ -46,7 +36,8 @@ void Site::Answer(const WebRequest& request, const std::function<void(WebRespons
     return respond(PlainResponse(403, fmt::format("that is for an {}", RoleName(resource->second.needs))));
   }
   try {
-    const Json params = ParseFlatObject(request.body);
+    const Json params = ParseJson(request.body.empty() ? "{}" : request.body);
+    if (!params.is_object()) throw BadParams("give the parameters by name");
     resource->second.serve(Params(params), [respond](const auto& bytes, const std::string& error) {
       respond(bytes ? WebResponse{200, "application/octet-stream", *bytes, bytes} : PlainResponse(422, error));
     });

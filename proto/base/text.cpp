@@ -78,7 +78,8 @@ std::string CsvRow(const std::vector<std::string>& cells) {
 
 std::string Lowered(std::string_view text) {
   std::string lowered(text);
-  for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : lowered)
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
   return lowered;
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -18,23 +19,54 @@ namespace {
 
 constexpr int kMaxMerges = 64;
 
-// yaml-cpp finds empty documents without end at a stray comma, so they are counted before any is kept.
-class DocumentCounter : public YAML::EventHandler {
+constexpr std::size_t kMaxYamlDepth = 32;
+constexpr std::size_t kMaxYamlValues = 250'000;
+
+// Measures a file before any of it is kept. An alias counts as all that it stands for.
+class SizeCheck : public YAML::EventHandler {
  public:
+  // yaml-cpp finds empty documents without end at a stray comma.
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (++count_ > 8) throw YAML::ParserException(mark, "a stray ',' or too many '---'");
+    if (++documents_ > 8) throw YAML::ParserException(mark, "a stray ',' or too many '---'");
+    anchored_.clear();
   }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnMapEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { OnScalar(mark, "", anchor, ""); }
+  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string&) override {
+    Count(mark, 1);
+    anchored_[anchor] = 1;
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (!anchored_.contains(anchor)) throw YAML::ParserException(mark, "an alias within its own anchor");
+    Count(mark, anchored_[anchor]);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    if (open_.size() == kMaxYamlDepth)
+      throw YAML::ParserException(mark, fmt::format("nested deeper than {}", kMaxYamlDepth));
+    open_.emplace_back(anchor, values_);
+    Count(mark, 1);
+  }
+  void OnSequenceEnd() override {
+    anchored_[open_.back().first] = values_ - open_.back().second;
+    open_.pop_back();
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value style) override {
+    OnSequenceStart(mark, tag, anchor, style);
+  }
+  void OnMapEnd() override { OnSequenceEnd(); }
 
  private:
-  int count_ = 0;
+  void Count(const YAML::Mark& mark, std::size_t values) {
+    if ((values_ += values) > kMaxYamlValues)
+      throw YAML::ParserException(mark, fmt::format("more than the limit of {} values", kMaxYamlValues));
+  }
+
+  int documents_ = 0;
+  std::size_t values_ = 0;
+  std::map<YAML::anchor_t, std::size_t> anchored_;            // How many values each closed anchor holds.
+  std::vector<std::pair<YAML::anchor_t, std::size_t>> open_;  // Each open list or map, and the count at its start.
 };
 
 // What an editor does not show.
@@ -55,10 +87,14 @@ Yaml::Yaml(const YAML::Node& node, std::string file, std::string key, int line)
 Yaml Yaml::Read(const std::filesystem::path& path) { return Parse(ReadFile(path), path); }
 
 Yaml Yaml::Parse(const std::string& text, const std::filesystem::path& path) {
+  // yaml-cpp reads to the end of a bracket, at 250 bytes a mark, before it reports what is inside.
+  const auto is_mark = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
+  if (std::cmp_greater(std::ranges::count_if(text, is_mark), kMaxYamlValues))
+    throw Error("{}: holds more than the limit of {} values", path.string(), kMaxYamlValues);
   try {
     std::istringstream stream(text);
     YAML::Parser parser(stream);
-    for (DocumentCounter counter; parser.HandleNextDocument(counter);) {
+    for (SizeCheck check; parser.HandleNextDocument(check);) {
     }
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });

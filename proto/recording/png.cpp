@@ -94,9 +94,8 @@ bool Unfilter(const std::uint8_t* filtered, cv::Mat& image) {
   const std::size_t size = image.step[0];
   const std::vector<std::uint8_t> black(size);
   for (int y = 0; y < image.rows; ++y, filtered += size + 1) {
-    const auto add = [&](auto guess) {
-      AddGuesses(filtered + 1, y > 0 ? image.ptr(y - 1) : black.data(), image.ptr(y), size, image.elemSize(), guess);
-    };
+    const std::uint8_t* above = y > 0 ? image.ptr(y - 1) : black.data();
+    const auto add = [&](auto guess) { AddGuesses(filtered + 1, above, image.ptr(y), size, image.elemSize(), guess); };
     switch (*filtered) {
       case kNone:
         std::copy_n(filtered + 1, size, image.ptr(y));
@@ -105,7 +104,7 @@ bool Unfilter(const std::uint8_t* filtered, cv::Mat& image) {
         add([](int left, int, int) { return left; });
         break;
       case kUp:
-        add([](int, int up, int) { return up; });
+        std::transform(filtered + 1, filtered + 1 + size, above, image.ptr(y), std::plus<std::uint8_t>());
         break;
       case kAverage:
         add([](int left, int up, int) { return (left + up) >> 1; });

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <set>
-#include <sstream>
+#include <utility>
 
 #include "core/base/error.h"
-#include "proto/base/files.h"
-#include "proto/base/json.h"
+#include "proto/base/json_text.h"
 #include "proto/base/text.h"
 
 namespace stria {
@@ -18,30 +18,30 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMaxIndexBytes = std::size_t{64} << 20;
 
 // Orders 2.png before 10.png, and 002.png likewise.
-bool NaturallyBefore(const fs::path& a, const fs::path& b) {
-  const auto key = [](const std::string& name) {
-    std::string padded;
-    for (std::size_t i = 0; i < name.size();) {
-      const std::size_t digits = std::strspn(name.c_str() + i, "0123456789");
-      if (digits > 0 && digits < 24) padded.append(24 - digits, '0');
-      padded.append(name, i, std::max<std::size_t>(digits, 1));
-      i += std::max<std::size_t>(digits, 1);
-    }
-    return padded;
-  };
-  return key(a.filename().string()) < key(b.filename().string());
+std::string NaturalKey(const fs::path& path) {
+  std::string padded;
+  const std::string name = path.filename();
+  for (std::size_t i = 0; i < name.size();) {
+    const std::size_t digits = std::strspn(name.c_str() + i, "0123456789");
+    if (digits > 0 && digits < 24) padded.append(24 - digits, '0');
+    padded.append(name, i, std::max<std::size_t>(digits, 1));
+    i += std::max<std::size_t>(digits, 1);
+  }
+  return padded;
 }
 
 // In natural order, less hidden files.
 std::vector<fs::path> ListFolder(const fs::path& folder) {
   std::error_code problem;
-  std::vector<fs::path> paths;
+  std::multimap<std::string, fs::path> sorted;
   for (const auto& entry : fs::directory_iterator(folder, problem)) {
-    if (!entry.path().filename().string().starts_with('.')) paths.push_back(entry.path());
-    if (paths.size() > kMaxRecordingFrames) throw Error("{}: more than {} files", folder.string(), kMaxRecordingFrames);
+    if (!entry.path().filename().string().starts_with('.')) sorted.emplace(NaturalKey(entry.path()), entry.path());
+    if (sorted.size() > kMaxRecordingFrames)
+      throw Error("{}: holds more than the limit of {} files", folder.string(), kMaxRecordingFrames);
   }
   if (problem) throw Error("{}: {}", folder.string(), problem.message());
-  std::ranges::sort(paths, NaturallyBefore);
+  std::vector<fs::path> paths;
+  for (auto& [key, path] : sorted) paths.push_back(std::move(path));
   return paths;
 }
 
@@ -73,7 +73,6 @@ void RefuseMisspeltKeys(const Json& line) {
 }
 
 FrameInfo ParseFrameLine(const Json& line) {
-  if (!line.is_object()) throw Error("must be a JSON object");
   RefuseMisspeltKeys(line);
   const auto given = [&](const char* key) { return line.contains(key) && !line[key].is_null(); };
   const auto number = [](const Json& value, const char* key) {
@@ -87,6 +86,7 @@ FrameInfo ParseFrameLine(const Json& line) {
     info.laser = line["laser"].is_boolean() ? line["laser"] == true : number(line["laser"], "laser") != 0;
   if (given("servo_us")) info.servo_us = number(line["servo_us"], "servo_us");
   if (given("shift_sigma_mm")) info.shift_sigma_mm = number(line["shift_sigma_mm"], "shift_sigma_mm");
+  if (info.shift_sigma_mm < 0.0) throw Error("'shift_sigma_mm' must not be negative");
   if (given("shift_mm")) {
     const Json& shift = line["shift_mm"];
     if (!shift.is_array() || shift.size() != 3) throw Error("'shift_mm' must be a list of 3 numbers");
@@ -125,6 +125,8 @@ Recording::Recording(const fs::path& folder, const Rig* rig) {
     }
     if (cameras_.empty()) add(fs::canonical(folder));
     if (cameras_.empty()) throw Error("{}: holds no images, and no folders of images", folder.string());
+    if (cameras_.size() > kMaxCameras)
+      throw Error("{}: holds more than the limit of {} folders of images", folder.string(), kMaxCameras);
   }
   has_index_ = fs::exists(folder / "frames.jsonl");
   has_index_ ? PairByIndex(folder) : PairByOrder(folder);
@@ -155,22 +157,13 @@ void Recording::PairByOrder(const fs::path& folder) {
 void Recording::PairByIndex(const fs::path& folder) {
   const fs::path index = folder / "frames.jsonl";
   std::vector<std::set<std::string>> missing;
-  std::istringstream lines(ReadFile(index, kMaxIndexBytes));
-  int line_number = 0;
-  for (std::string text; std::getline(lines, text);) {
-    ++line_number;
-    if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
-    try {
-      const Json line = Json::parse(text);
-      frames_.push_back(ParseFrameLine(line));
-      missing.push_back(line.value("missing", std::set<std::string>()));
-      if (frames_.size() > 1 && frames_.back().frame <= frames_[frames_.size() - 2].frame) {
-        throw Error("'frame' must rise from line to line");
-      }
-    } catch (const std::exception& error) {
-      throw Error("{}:{}: {}", index.string(), line_number, Printable(error.what()));
-    }
-  }
+  ReadJsonLines(index, kMaxIndexBytes, [&](const Json& line) {
+    if (frames_.size() == kMaxRecordingFrames) throw Error("more than the limit of {} frames", kMaxRecordingFrames);
+    const FrameInfo info = ParseFrameLine(line);
+    if (!frames_.empty() && info.frame <= frames_.back().frame) throw Error("'frame' must rise from line to line");
+    frames_.push_back(info);
+    missing.push_back(line.value("missing", std::set<std::string>()));
+  });
   for (std::size_t camera = 0; camera < cameras_.size(); ++camera) {
     const auto gave = [&](const auto& names) { return !names.contains(cameras_[camera]); };
     const std::vector<fs::path> files = std::exchange(paths_[camera], std::vector<fs::path>(frames_.size()));

@@ -98,6 +98,31 @@ std::string StudySummary(const Json& study) {
 
 }  // namespace
 
+Json StudiedPart(const Json& inspection) {
+  const auto need = [](const Json& object, const char* key, bool (Json::*is_right)() const, std::string_view kind) {
+    if (!object.contains(key) || !(object[key].*is_right)()) throw Error("an inspection needs '{}' as {}", key, kind);
+    return std::cref(object[key]);
+  };
+  Json part = {{"recipe", need(inspection, "recipe", &Json::is_string, "text").get()},
+               {"part", LabelOf(inspection, "part")},
+               {"operator", LabelOf(inspection, "operator")},
+               {"measurements", Json::object()}};
+  for (const auto& item : need(inspection, "measurements", &Json::is_object, "an object").get().items()) {
+    const Json& given = item.value();
+    const double lower = need(given, "lower", &Json::is_number, "a number").get();
+    const double upper = need(given, "upper", &Json::is_number, "a number").get();
+    if (lower >= upper) throw Error("{}: 'lower' must be less than 'upper'", Printable(item.key()));
+    const bool measured = !given.value("value", Json()).is_null();
+    part["measurements"][item.key()] = {
+        {"value", measured ? need(given, "value", &Json::is_number, "a number").get() : Json()},
+        {"reason", given.value("reason", "it was not measured")},
+        {"unit", need(given, "unit", &Json::is_string, "text").get()},
+        {"lower", lower},
+        {"upper", upper}};
+  }
+  return part;
+}
+
 Json StudyMessage(const std::vector<Json>& inspections, const std::map<std::string, double>& true_values) {
   if (inspections.empty() || inspections[0].at("measurements").empty())
     throw Error("there are no measurements to study");

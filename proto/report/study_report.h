@@ -8,6 +8,9 @@
 
 namespace stria {
 
+// What a study needs of an `inspection` message. The functions below take these. Throws Error if any is missing.
+Json StudiedPart(const Json& inspection);
+
 // The `study` message of some `inspection` messages of one recipe: a type 1 study if they are of one part, and else a
 // gauge R&R by their `part` and `operator`. `true_values` are that one part's, by measurement. Throws Error.
 Json StudyMessage(const std::vector<Json>& inspections, const std::map<std::string, double>& true_values);

@@ -1,7 +1,9 @@
 #include "proto/scan/mesh_file.h"
 
+#include <strings.h>
+
 #include <algorithm>
-#include <cstdlib>
+#include <charconv>
 
 #include "core/base/error.h"
 #include "proto/base/files.h"
@@ -15,23 +17,53 @@ constexpr std::size_t kStlHeaderBytes = 80;
 constexpr std::size_t kStlFacetBytes = 50;
 constexpr std::size_t kMaxStlBytes = std::size_t{512} << 20;
 
-std::vector<Triangle> TextFacets(const std::string& text, const std::filesystem::path& path) {
+// The next word of `line`, which loses it.
+std::string_view TakeWord(std::string_view& line) {
+  const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
+  const auto* begin = std::ranges::find_if_not(line, is_space);
+  const auto* end = std::find_if(begin, line.end(), is_space);
+  line = {end, line.end()};
+  return {begin, end};
+}
+
+bool IsKeyword(std::string_view word, std::string_view keyword) {
+  return word.size() == keyword.size() && ::strncasecmp(word.data(), keyword.data(), word.size()) == 0;
+}
+
+std::optional<Eigen::Vector3f> VertexOf(std::string_view line) {
+  Eigen::Vector3d vertex;
+  for (double& coordinate : vertex) {
+    std::string_view word = TakeWord(line);
+    if (word.starts_with('+')) word.remove_prefix(1);
+    const auto [end, problem] = std::from_chars(word.begin(), word.end(), coordinate);
+    if (problem != std::errc() || end != word.end()) return std::nullopt;
+  }
+  return vertex.cast<float>();
+}
+
+// Only the vertices matter, since their order gives the normal. A file may hold several solids.
+std::vector<Triangle> TextFacets(std::string_view text, const std::filesystem::path& path) {
   std::vector<Triangle> triangles;
   std::size_t corners = 0;
-  for (std::size_t at = text.find("vertex"); at != std::string::npos; at = text.find("vertex", at + 1)) {
-    const std::size_t before = text.find_last_not_of(" \t", at - 1);
-    if (at == 0 || before == std::string::npos || (text[before] != '\n' && text[before] != '\r')) continue;  // A name.
-    if (corners++ % 3 == 0) triangles.emplace_back();
-    const char* cursor = text.c_str() + at + 6;
-    for (float& coordinate : triangles.back()[(corners - 1) % 3]) {
-      char* end = nullptr;
-      coordinate = std::strtof(cursor, &end);
-      if (end == cursor) throw Error("{}: vertex {} is not three numbers", path.string(), corners);
-      cursor = end;
-    }
+  bool ended = false;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    std::string_view line(text.begin(),
+                          std::ranges::find_if(text, [](char end) { return end == '\n' || end == '\r'; }));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    const std::string_view word = TakeWord(line);
+    ended = ended || IsKeyword(word.substr(0, 8), "endsolid");
+    if (IsKeyword(word, "endloop") && corners % 3 != 0)
+      throw Error("{}:{}: a facet must have three vertices", path.string(), number);
+    if (!IsKeyword(word, "vertex")) continue;
+    const std::optional<Eigen::Vector3f> vertex = VertexOf(line);
+    if (!vertex && text.empty()) return {};
+    if (!vertex) throw Error("{}:{}: a vertex must be three numbers, with decimal points", path.string(), number);
+    if (corners % 3 == 0) triangles.emplace_back();
+    triangles.back()[corners++ % 3] = *vertex;
+    ended = false;
   }
-  if (corners % 3 != 0 || text.find("endsolid") == std::string::npos)
-    throw Error("{}: is truncated, or is not STL", path.string());
+  if (corners % 3 != 0 || !ended) triangles.clear();
   return triangles;
 }
 
@@ -42,6 +74,7 @@ std::string MeshBytes(const Mesh& mesh, std::string_view extension) {
   const auto append = [&](const Eigen::Vector3f& vector) { AppendBytes(bytes, vector.x(), vector.y(), vector.z()); };
   if (Lowered(extension) == ".stl") {
     bytes = fmt::format("{:{}}", "Stria scan, in millimetres", kStlHeaderBytes);
+    bytes.reserve(kStlHeaderBytes + 4 + kStlFacetBytes * mesh.faces.size());
     AppendBytes(bytes, static_cast<std::uint32_t>(mesh.faces.size()));
     for (std::size_t face = 0; face < mesh.faces.size(); ++face) {
       append(AreaVector(mesh.triangle(face)).normalized());
@@ -70,13 +103,15 @@ Mesh ParseStl(std::string_view bytes, const std::filesystem::path& path) {
   std::string_view rest = bytes.substr(std::min(bytes.size(), kStlHeaderBytes));
   const std::size_t count = rest.size() < 4 ? 0 : TakeBytes<std::uint32_t>(rest);
   if (count > 0 && rest.size() / kStlFacetBytes == count) {
+    triangles.reserve(count);
     for (std::size_t i = 0; i < count; ++i, rest.remove_prefix(2)) {
       const auto numbers = TakeBytes<std::array<float, 12>>(rest);
       triangles.push_back({Eigen::Vector3f(&numbers[3]), Eigen::Vector3f(&numbers[6]), Eigen::Vector3f(&numbers[9])});
     }
   } else {
-    triangles = TextFacets(Lowered(bytes), path);
+    triangles = TextFacets(bytes, path);
   }
+  if (triangles.empty()) throw Error("{}: is truncated, or is neither binary STL nor STL in ASCII text", path.string());
   for (const Triangle& triangle : triangles) {
     if (!(triangle[0].norm() + triangle[1].norm() + triangle[2].norm() < 1e8F)) {
       throw Error("{}: holds a vertex that is not a place", path.string());

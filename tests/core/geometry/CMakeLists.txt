@@ -1,1 +1,1 @@
-stria_test(geometry_test SOURCES lens_test.cpp LINKS core_geometry opencv_core opencv_calib3d)
+stria_test(geometry_test SOURCES properties_test.cpp LINKS core_inspection opencv_core opencv_calib3d rapidcheck)

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
 #include "core/inspection/locate.h"
 #include "proto/base/files.h"
@@ -114,13 +112,16 @@ void WriteExports(const Scan& scan, const Inspection& inspection, const ScanArgu
 }
 
 int RunScan(const ScanArguments& arguments, bool json) {
+  constexpr int kMostThreads = 256;
+  if (arguments.threads < 0 || arguments.threads > kMostThreads) throw Error("--threads takes 1 to {}", kMostThreads);
+  if (arguments.laser.value_or(1) != 1 && arguments.laser != 2) throw Error("--laser takes 1 or 2");
   const std::optional<Recipe> recipe =
       arguments.recipe.empty() ? std::nullopt : std::optional(ReadRecipe(arguments.recipe));
   if (!arguments.report.empty() && !recipe) throw Error("--report needs a --recipe");
   if (!arguments.deviation_map.empty() && !(recipe && recipe->reference))
     throw Error("--deviation-map needs a --recipe that names a reference");
   const ReplayOptions options{{arguments.laser.value_or(recipe ? recipe->laser : 1)},
-                              std::clamp(arguments.threads, 0, 256),
+                              arguments.threads,
                               arguments.laser_off,
                               arguments.overlay};
   const bool has_rig = !arguments.rig.empty() || fs::exists(fs::path(arguments.recording) / "rig.yaml");

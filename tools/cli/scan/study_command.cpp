@@ -2,9 +2,9 @@
 
 #include <charconv>
 #include <fstream>
-#include <sstream>
 
 #include "proto/base/files.h"
+#include "proto/base/json_text.h"
 #include "proto/base/text.h"
 #include "proto/report/study_report.h"
 #include "proto/rpc/client.h"
@@ -27,15 +27,10 @@ struct StudyArguments {
 
 std::vector<Json> ReadInspections(const std::string& path) {
   std::vector<Json> inspections;
-  std::istringstream lines(ReadFile(path, kMaxReadingsBytes));
-  int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    Json message = Json::parse(line, nullptr, false);
-    if (!message.is_object()) throw Error("{}:{}: is not a JSON message, as 'stria sweep --json' prints", path, number);
-    if (message["type"] == "inspection") inspections.push_back(std::move(message));
-  }
+  ReadJsonLines(path, kMaxReadingsBytes, [&](const Json& message) {
+    if (message.value("type", "") == "inspection") inspections.push_back(StudiedPart(message));
+  });
+  if (inspections.empty()) throw Error("{}: holds no inspections, as 'stria sweep --json' prints them", path);
   return inspections;
 }
 
@@ -44,8 +39,9 @@ std::map<std::string, double> ParseTrueValues(const std::vector<std::string>& pa
   for (const std::string& pair : pairs) {
     const std::size_t sign = pair.rfind('=');
     const char* end = pair.data() + pair.size();
-    const auto parsed = std::from_chars(pair.data() + sign + 1, end, values[pair.substr(0, sign)]);
-    if (sign == std::string::npos || parsed.ec != std::errc() || parsed.ptr != end) {
+    double& value = values[pair.substr(0, sign)];
+    const auto parsed = std::from_chars(pair.data() + sign + 1, end, value);
+    if (sign == std::string::npos || parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
       throw Error("--true takes a measurement and its value, as height=20.002, not '{}'", pair);
     }
   }
@@ -70,7 +66,7 @@ std::vector<Json> TakeReadings(const StudyArguments& arguments, const std::strin
     }
     inspection["operator"] = arguments.appraiser;
     if (log.is_open() && !(log << JsonLine(inspection) << std::endl)) throw Error("cannot write {}", arguments.log);
-    inspections.push_back(std::move(inspection));
+    inspections.push_back(StudiedPart(inspection));
     fmt::print(stderr, "Reading {} of {}\n", i, count);
   }
   return inspections;
