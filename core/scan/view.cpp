@@ -29,9 +29,14 @@ void RayTable::Cast(const Stripe& stripe, Rays& rays) const {
     const Eigen::Vector2f* node = &nodes_[row * columns_ + column];
     const Eigen::Vector2f above = node[0] + right * (node[1] - node[0]);
     const Eigen::Vector2f below = node[columns_] + right * (node[columns_ + 1] - node[columns_]);
-    const Eigen::Vector2f ideal = above + (y - static_cast<float>(row)) * (below - above);
-    rays[i] = (world_from_camera_.leftCols<2>() * ideal + world_from_camera_.col(2)) *
-              (1.0F / std::sqrt(1.0F + ideal.squaredNorm()));
+    rays[i].head<2>() = above + (y - static_cast<float>(row)) * (below - above);
+  }
+  // A loop of its own, since two short chains of dependent steps overlap better than one long one.
+  const Eigen::Matrix3f world_from_camera = world_from_camera_;
+  for (Vec3f& ray : rays) {
+    const Eigen::Vector2f ideal = ray.head<2>();
+    ray = (world_from_camera.leftCols<2>() * ideal + world_from_camera.col(2)) *
+          (1.0F / std::sqrt(1.0F + ideal.squaredNorm()));
   }
 }
 

@@ -15,9 +15,9 @@ namespace {
   const int left = std::clamp(plan.along_row ? middle - half - 1 : first, 0, image.width - 1);
   const int right = std::clamp(plan.along_row ? middle + half + 4 : first, 0, image.width - 1);
   for (int y = std::max(0, top); y < std::min(image.height, bottom); ++y) {
-    for (const ImageView* view : {&image, &signal.background}) {
-      __builtin_prefetch(view->row(y) + left);
-      __builtin_prefetch(view->row(y) + right);
+    for (const std::uint8_t* row : {image.row(y), signal.background.row(y)}) {
+      __builtin_prefetch(row + left);
+      __builtin_prefetch(row + right);
     }
     // The search's second round, whose reading then costs no time of its own.
     if (plan.along_row && y % 8 == 4) PrefetchRow(image, y);

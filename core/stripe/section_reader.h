@@ -63,7 +63,7 @@ class SectionReader {
     return lane >= 0 && lane < kBatchLines && heading.along_row == plan_.along_row &&
            sections_.status[lane] == SectionStatus::kFound &&
            std::abs(heading.across - plan_.Across(heading.line)) < 0.5F + 0.3F * plan_.width_px &&
-           std::abs(heading.width_px - plan_.width_px) < 0.25F * plan_.width_px;
+           std::abs(heading.width_px - plan_.width_px) < 0.3F * plan_.width_px;
   }
   SectionStatus Measure(Heading heading);
   SectionStatus MeasureOnce(const Heading& heading);

@@ -266,7 +266,7 @@ HWY_INLINE void MeasureLines(const LaserSignal& signal, const Lines& lines, cons
   hn::Store(hn::ConvertTo(Ints(), status), Ints(), reinterpret_cast<std::int32_t*>(&sections.status[lines.lane]));
 
   const auto in_place = hn::Lt(hn::AbsDiff(centre, Planned(plan, lines.lane)), All(0.4F + 0.3F * plan.width_px));
-  const auto alike = hn::And(hn::Lt(hn::AbsDiff(width_px, All(plan.width_px)), All(0.35F * plan.width_px)),
+  const auto alike = hn::And(hn::Lt(hn::AbsDiff(width_px, All(1.1F * plan.width_px)), All(0.55F * plan.width_px)),
                              hn::Gt(energy, All(0.5F * plan.energy)));
   std::uint64_t bits = 0;
   hn::StoreMaskBits(floats, hn::And(hn::Eq(status, All(code(SectionStatus::kFound))), hn::And(in_place, alike)),

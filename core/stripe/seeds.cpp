@@ -43,20 +43,28 @@ HWY_INLINE void ScanRows(const LaserSignal& signal, const SeedRows& rows, std::v
   // In 128ths. The 4 more let the threshold rise with the shot noise of a bright background.
   const auto gain = static_cast<std::uint16_t>(signal.gain * 128.0F + 4.5F);
   const int ahead = rows.spacing * (1 + kBytesAhead / (rows.right - rows.left));
+  for (int y = rows.first_row; y < std::min(height, ahead); y += rows.spacing) {
+    for (int x = rows.left; x < rows.right; x += 64) __builtin_prefetch(signal.image.row(y) + x);
+  }
   for (int y = rows.first_row; y < height && seeds.size() < kMaxSeeds; y += rows.spacing) {
     const std::uint8_t* image = signal.image.row(y);
     const std::uint8_t* background = signal.background.row(y);
-    const std::uint8_t* later = y + ahead < height ? signal.image.row(y + ahead) : image;
+    const int later_y = y + ahead < height ? y + ahead : y;
+    const std::uint8_t* later = signal.image.row(later_y);
+    const std::uint8_t* later_background = signal.background.row(later_y);
     for (int next = rows.left, right = rows.right; next < right; next += lanes) {
       const int x = std::min(next, width - lanes);
       __builtin_prefetch(later + x);
       const auto excess = hn::SaturatedSub(hn::LoadU(bytes, image + x), level);
       if (hn::AllTrue(bytes, hn::Eq(excess, hn::Zero(bytes)))) continue;
+      __builtin_prefetch(later_background + x);
+      const auto unlit = hn::LoadU(bytes, background + x);
+      if (gain >= 128 && hn::AllFalse(bytes, hn::Gt(excess, unlit))) continue;
 #if HWY_TARGET == HWY_SCALAR
       const auto scaled = hn::Set(bytes, static_cast<std::uint8_t>(std::min(255, background[x] * gain >> 7)));
 #else
       const hn::Repartition<std::uint16_t, decltype(bytes)> words;
-      const auto pairs = hn::BitCast(words, hn::LoadU(bytes, background + x));
+      const auto pairs = hn::BitCast(words, unlit);
       const auto full = hn::Set(words, 255);
       const auto even = hn::Min(hn::ShiftRight<7>(hn::Mul(hn::And(pairs, full), hn::Set(words, gain))), full);
       const auto odd = hn::Min(hn::ShiftRight<7>(hn::Mul(hn::ShiftRight<8>(pairs), hn::Set(words, gain))), full);

@@ -86,9 +86,9 @@ Match MatchBackground(const Probes& image, const Probes& background) {
 // The sensor's noise, from neighbouring pixels.
 float PixelNoise(const Probes& image) {
   Probes steps;
-  for (int i = 0; i < kProbes; i += kProbeRun) {
-    for (int j = 0; j < kProbeRun; ++j) steps[i + j] = std::abs(image[i + j] - image[i + (j ^ 2)]);
-  }
+  Probes swapped;  // The halves of each run.
+  for (int i = 0; i < kProbes; i += 2) std::copy_n(&image[i ^ 2], 2, &swapped[i]);
+  for (int i = 0; i < kProbes; ++i) steps[i] = std::abs(image[i] - swapped[i]);
   return std::max(0.7F, (static_cast<float>(ByteQuantile(steps, 0.68F)) + 0.3F) / std::sqrt(2.0F));
 }
 

@@ -10,9 +10,10 @@ namespace {
 
 // Beyond this many pixels sideways for each line, the other axis cuts the stripe better.
 constexpr float kSwitchSlope = 1.3F;
+constexpr int kMostExtent = 48;
 
 // How many pixels through (x, y), in steps of (dx, dy) both ways, stay above `level`.
-int Extent(const LaserSignal& signal, int x, int y, int dx, int dy, float level, int most = 48) {
+int Extent(const LaserSignal& signal, int x, int y, int dx, int dy, float level, int most = kMostExtent) {
   int extent = 1;
   for (const int sign : {-1, 1}) {
     for (int i = 1; i < most && signal.Light(x + sign * i * dx, y + sign * i * dy) > level; ++i) ++extent;
@@ -51,9 +52,15 @@ bool StripeTracer::Start(int x, int y, StripeSample& sample) {
   }
   if (traced_.Has(x, y)) return false;
   const float level = 0.35F * signal_.Light(x, y);
-  const int wide = Extent(signal_, x, y, 1, 0, level);
-  const int tall = Extent(signal_, x, y, 0, 1, level, std::min(48, wide + 3));  // Far enough to tell which is less.
-  if (wide + tall < 4) return false;                                            // A speck of noise.
+  // Only the lesser of the two matters, so a near look is usually enough.
+  int wide = 0;
+  int tall = 0;
+  for (const int most : {7, kMostExtent}) {
+    wide = Extent(signal_, x, y, 1, 0, level, most);
+    tall = Extent(signal_, x, y, 0, 1, level, most);
+    if (std::min(wide, tall) < most) break;
+  }
+  if (wide + tall < 4) return false;  // A speck of noise.
   if (std::min(wide, tall) > 3 * Extent(signal_, x, y, 1, 1, level) &&
       std::min(wide, tall) > 3 * Extent(signal_, x, y, 1, -1, level)) {
     return false;  // A junction.
