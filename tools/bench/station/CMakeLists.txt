@@ -3,7 +3,8 @@ add_dependencies(bench_station striad stria)
 
 add_library(allocation_probe MODULE EXCLUDE_FROM_ALL allocation_probe.cpp ../allocations/allocations.cpp)
 target_compile_options(allocation_probe PRIVATE -ftls-model=initial-exec)
-set_target_properties(allocation_probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_library(stepped_clock MODULE EXCLUDE_FROM_ALL stepped_clock.cpp)
+set_target_properties(allocation_probe stepped_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 stria_benchmark(station_benchmark SOURCES station_benchmark.cpp LINKS bench_station)
 add_dependencies(station_benchmark allocation_probe)

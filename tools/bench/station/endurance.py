@@ -3,7 +3,7 @@
 
 A PLC sweeps good, bad and missing parts back to back while the robot is tracked. More PLCs poll, two clients subscribe,
 one of them too slowly, and Chromium shows the console. A round of every trouble takes about 100 s.
-It needs the packages of tools/packages/endurance.txt, and those of the tests.
+First run: tools/install-packages test && tools/build all stepped_clock
 """
 import argparse
 import collections
@@ -159,7 +159,7 @@ class Run:
 @contextlib.contextmanager
 def browser(folder: pathlib.Path, port: int) -> Iterator[None]:
     token = (folder / "console/operator.token").read_text().strip()
-    command = ["nice", "-n", "19", *CHROMIUM, f"--user-data-dir={folder}/browser", f"http://127.0.0.1:{port}/#token={token}"]
+    command = ["chrt", "--idle", "0", *CHROMIUM, f"--user-data-dir={folder}/browser", f"http://127.0.0.1:{port}/#token={token}"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0)
     try:
         yield
@@ -248,10 +248,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     logging.disable()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     ports = {name: free_port() for name in ("modbus", "web", "metrics")}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = pathlib.Path(name)
-        daemon = Daemon(options.bin / "striad", folder, CONFIG.format(**ports), troubles.faked_clock(folder))
+        env = troubles.stepped_clock(options.bin.resolve().parent / "lib/libstepped_clock.so", folder)
+        daemon = Daemon(options.bin / "striad", folder, CONFIG.format(**ports), env)
         try:
             findings = endure(Run(daemon, ports, options.seed), options.minutes)
         finally:

@@ -5,6 +5,7 @@ import os
 import pathlib
 import signal
 import sqlite3
+import struct
 import subprocess
 import sys
 import threading
@@ -16,18 +17,17 @@ from scripted import Daemon
 CLOCK_STEPS_S = (-86_400, 3_600)
 
 
-def faked_clock(folder: pathlib.Path) -> dict[str, str]:
-    """The environment of a process whose wall clock step_clock moves. Its steady clock is left alone."""
-    (library,) = pathlib.Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
-    (folder / "clock").write_text("+0\n")
-    return os.environ | {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(folder / "clock"),
-                         "FAKETIME_CACHE_DURATION": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-                         "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+def stepped_clock(library: pathlib.Path, folder: pathlib.Path) -> dict[str, str]:
+    """The environment of a process whose wall clock step_clock moves."""
+    if not library.exists():
+        sys.exit(f"{library} is missing; run: tools/build all stepped_clock")
+    (folder / "clock").write_bytes(struct.pack("q", 0))
+    return os.environ | {"LD_PRELOAD": str(library), "STRIA_CLOCK_STEP": str(folder / "clock")}
 
 
 def step_clock(offset_s: int, daemon: Daemon) -> None:
-    (daemon.folder / "clock.new").write_text(f"{offset_s:+}\n")
-    (daemon.folder / "clock.new").rename(daemon.folder / "clock")
+    with open(daemon.folder / "clock", "r+b") as clock:
+        clock.write(struct.pack("q", offset_s))
     time.sleep(4)
 
 
