@@ -69,6 +69,7 @@ Cameras::Cameras(EventLoop& loop, Faults& faults, const std::vector<CameraSource
         CaptureThread::Setup{source.open, frame_timeout, wake_descriptor_, opened, failed});
   }
   health_timer_ = loop.Every(100ms, [this] {
+    Drain();
     for (std::size_t camera = 0; camera < status_.size(); ++camera) {
       CountLosses(camera);
       CheckHealth(camera);
@@ -109,6 +110,10 @@ void Cameras::SetExposure(std::size_t camera, double exposure_us) {
   status_[camera].exposure_us = exposure_us;
   channels_[camera]->usual_level = 0.0;
   channels_[camera]->thread->SetExposure(exposure_us);
+}
+
+void Cameras::Doze(bool dozing) {
+  for (const auto& channel : channels_) channel->thread->Doze(dozing);
 }
 
 void Cameras::ReportFrozen(std::size_t camera) {

@@ -53,6 +53,8 @@ class Cameras {
 
   // It holds for the camera from now on, also when it comes back.
   void SetExposure(std::size_t camera, double exposure_us);
+  // While nobody needs frames at once, they are fetched only ten times a second, which saves most wake-ups.
+  void Doze(bool dozing);
   // Takes a camera that repeats its picture out of use, and opens it again.
   void ReportFrozen(std::size_t camera);
 

@@ -62,7 +62,8 @@ void CaptureThread::Stream(Camera& camera) {
       sequence = frame.sequence;
       deadline = Now() + setup_.frame_timeout;
       damaged = 0;
-      if (ring_->Push()) ::eventfd_write(setup_.wake_descriptor, 1);
+      if (ring_->Push() && (!dozing_ || ring_->waiting() >= kRingFrames / 4))
+        ::eventfd_write(setup_.wake_descriptor, 1);
       continue;
     }
     if (status == GrabStatus::kDamaged) {

@@ -28,6 +28,8 @@ class CaptureThread {
   // Begins what the destructor waits for.
   void Close();
   void Reopen() { reopen_ = true; }
+  // Wakes the station only when several frames wait.
+  void Doze(bool dozing) { dozing_ = dozing; }
   void SetExposure(double exposure_us) { exposure_us_ = exposure_us; }
 
   [[nodiscard]] FrameRing& ring() const { return *ring_; }
@@ -42,6 +44,7 @@ class CaptureThread {
   const std::shared_ptr<FrameRing> ring_;
   std::atomic<bool> closing_ = false;
   std::atomic<bool> reopen_ = false;
+  std::atomic<bool> dozing_ = false;
   std::atomic<double> exposure_us_ = 0.0;  // 0 leaves the configured one.
   std::atomic<std::uint64_t> damaged_ = 0;
   std::atomic<std::uint64_t> missed_ = 0;

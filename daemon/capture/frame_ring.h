@@ -22,6 +22,8 @@ class FrameRing : public std::enable_shared_from_this<FrameRing> {
   [[nodiscard]] Frame& Writable() noexcept;
   // Capture thread only. Hands that frame over, or counts a drop and returns false if it was the spare.
   bool Push() noexcept;
+  // Capture thread only. How many frames have yet to be popped.
+  [[nodiscard]] std::size_t waiting() const { return slots_.size() - filled_.write_available(); }
 
   // One consumer thread only. Null if nothing waits. Any thread may drop the result, which frees the frame.
   [[nodiscard]] FramePtr Pop();

@@ -36,6 +36,7 @@ Control::Control(Station& station)
                     station.library.changed.Connect(rig_or_camera_changed),
                     station.laser.changed.Connect([this] { PublishStatus(); })};
   CheckRig();
+  PublishStatus();
 }
 
 Control::~Control() = default;
@@ -81,6 +82,7 @@ Json Control::Status() const {
 
 // Changes come in bunches. Listeners get one message for each bunch, when all is consistent.
 void Control::PublishStatus() {
+  station_.cameras.Doze(!started_ && station_.laser.number() == 0 && !station_.laser.checking());
   if (status_due_) return;
   status_due_ = station_.loop.At(Now(), [this] {
     status_due_.reset();
@@ -151,11 +153,14 @@ void Control::Scan(ScanRequest request, std::function<void(const ScanResultPtr&)
   RequireIdleLaser();
   if (!started_) throw Refused(Refusal::kStopped, "the station is stopped; run: stria start");
   if (request.inspect && !hold_.expired()) throw Refused(Refusal::kBusy, fmt::format("busy: {}", hold_reason_));
+  const bool keep_frames = request.keep_frames;
   run_ = std::make_shared<ScanRun>(
-      station_, pool_, std::move(request), scans_ + 1, [this, done = std::move(done)](const ScanResultPtr& result) {
+      station_, pool_, std::move(request), scans_ + 1,
+      [this, keep_frames, done = std::move(done)](const ScanResultPtr& result) {
+        Discard(std::exchange(last_scan_, result));
+        Discard(std::exchange(last_film_, run_->film()));
+        film_asked_for_ = keep_frames;
         run_.reset();
-        // Freeing a scan's frames takes milliseconds, so a worker does it.
-        station_.workers.Run([old = std::exchange(last_scan_, result)]() mutable { old.reset(); }, {});
         const Json& message = result->message;
         const bool stored = result->recipe && !message["id"].is_null();
         if (stored) {
@@ -168,8 +173,14 @@ void Control::Scan(ScanRequest request, std::function<void(const ScanResultPtr&)
         PublishStatus();
       });
   ++scans_;
+  if (!film_asked_for_) Discard(std::move(last_film_));
   hand_timeout_ = hand_owner_ = nullptr;
   PublishStatus();
+}
+
+// Freeing a scan can take milliseconds, so a worker does it.
+void Control::Discard(std::shared_ptr<const void> large) {
+  station_.workers.Run([large = std::move(large)]() mutable { large.reset(); }, {});
 }
 
 void Control::EndScan() {

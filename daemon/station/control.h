@@ -60,6 +60,7 @@ class Control {
 
  private:
   void RequireIdleLaser() const;
+  void Discard(std::shared_ptr<const void> large);
   void PutOut();
   void OnFault(const Fault& fault, bool active);
   void CheckRig();
@@ -72,6 +73,8 @@ class Control {
   std::shared_ptr<ScanRun> run_;
   std::int64_t scans_ = 0;
   ScanResultPtr last_scan_;
+  std::shared_ptr<const Film> last_film_;
+  bool film_asked_for_ = false;
   std::weak_ptr<void> hold_;
   std::string hold_reason_;
   Subscription status_due_;

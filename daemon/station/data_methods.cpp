@@ -67,17 +67,20 @@ void AddScanDataMethods(Station& station) {
   hub.AddMethod("recording", Role::kOperator, [&](const Params& params, const Caller&, const Reply& reply) {
     params.Allow({"scan", "index"});
     const ScanResultPtr result = LastScan(station, params);
-    if (result->frames.empty()) throw Error("the scan's frames were not kept; they must fit keep.scan_memory_mb");
-    const auto index = params.Integer("index", 0, static_cast<double>(result->frames.size() - 1));
+    const auto film = result->film.lock();
+    if (!film || film->empty()) {
+      throw Error("the scan's frames were not kept; sweep with keep_frames, and within keep.scan_memory_mb");
+    }
+    const auto index = params.Integer("index", 0, static_cast<double>(film->size() - 1));
     if (!index) {
       return reply({{"scan", result->number},
-                    {"sets", result->frames.size()},
+                    {"sets", film->size()},
                     {"cameras", CameraNames(result->rig->rig)},
                     {"rig", result->rig->text},
                     {"recipe", result->recipe ? Json(result->recipe->text) : Json()}});
     }
     AnswerFrom(station.errands, reply,
-               [result, index] { return FramesMessage(result->frames[*index].View(), CameraNames(result->rig->rig)); });
+               [result, film, index] { return FramesMessage((*film)[*index].View(), CameraNames(result->rig->rig)); });
   });
 }
 

@@ -27,25 +27,32 @@ Spare ScanPool::Take(std::vector<Spare>& spares) {
   return spare;
 }
 
+// They replace what is here, so that one long scan's memory is not kept for ever.
+template <typename Spare>
+void ScanPool::TakeBack(std::vector<Spare>& used, std::vector<Spare>& spares) {
+  if (used.empty()) return;
+  std::ranges::reverse(used);
+  const std::lock_guard lock(mutex_);
+  spares.swap(used);
+  last_count_ = spares.size();
+}
+
 std::shared_ptr<ScanResult> ScanPool::NewResult() {
   std::shared_ptr<ScanResult> result(new ScanResult, [self = shared_from_this()](ScanResult* dropped) {
-    self->TakeBack(*std::unique_ptr<ScanResult>(dropped));
+    self->TakeBack(std::unique_ptr<ScanResult>(dropped)->observations, self->observations_);
   });
   const std::lock_guard lock(mutex_);
-  result->observations.reserve(2 * last_profiles_);
-  result->frames.reserve(2 * last_profiles_);
+  result->observations.reserve(2 * last_count_);
   return result;
 }
 
-// They replace what is here, so that one long scan's memory is not kept for ever.
-void ScanPool::TakeBack(ScanResult& result) {
-  if (result.observations.empty()) return;
-  std::ranges::reverse(result.observations);
-  std::ranges::reverse(result.frames);
+std::shared_ptr<Film> ScanPool::NewFilm() {
+  std::shared_ptr<Film> film(new Film, [self = shared_from_this()](Film* dropped) {
+    self->TakeBack(*std::unique_ptr<Film>(dropped), self->frames_);
+  });
   const std::lock_guard lock(mutex_);
-  observations_.swap(result.observations);
-  frames_.swap(result.frames);
-  last_profiles_ = observations_.size();
+  film->reserve(2 * last_count_);
+  return film;
 }
 
 Observation ScanPool::Observe(const std::shared_ptr<const LoadedRig>& rig, const ScanOptions& options,

@@ -44,6 +44,9 @@ struct KeptFrames {
   }
 };
 
+// A scan's frame sets, the laser-off one first.
+using Film = std::vector<KeptFrames>;
+
 // All that one sweep or conveyor pass gave. It no longer changes, so any thread may read it.
 struct ScanResult {
   std::int64_t number = 0;  // Counts scans since the daemon started.
@@ -53,11 +56,13 @@ struct ScanResult {
   std::vector<Observation> observations;
   Scan scan;
   std::vector<float> deviations_mm;  // Of its points from the recipe's reference, if there is one.
-  std::vector<KeptFrames> frames;    // The laser-off set first. Empty if they were not kept.
-  std::string spoilt;                // Why it cannot be trusted, or empty.
-  double capture_s = 0.0;            // From the first lit frame to the last.
-  double latency_s = 0.0;            // From the last frame until the verdict was stored.
-  Json message;                      // The stored `inspection`, or else a `scan` summary.
+  // Its frames, if they were kept. They are large, so they go when the next scan begins, or with `keep_frames` when
+  // that ends. Lock them to keep them longer.
+  std::weak_ptr<const Film> film;
+  std::string spoilt;      // Why it cannot be trusted, or empty.
+  double capture_s = 0.0;  // From the first lit frame to the last.
+  double latency_s = 0.0;  // From the last frame until the verdict was stored.
+  Json message;            // The stored `inspection`, or else a `scan` summary.
 };
 using ScanResultPtr = std::shared_ptr<const ScanResult>;
 

@@ -45,7 +45,7 @@ ScanRun::ScanRun(Station& station, std::shared_ptr<ScanPool> pool, ScanRequest r
     throw Refused(Refusal::kUnsupported, "nobody has reported the conveyor's position");
   }
   watch_.emplace(station, result_->rig->rig, request_.expect_stripe && config.safety.expect_stripe);
-  keeping_ = request_.keep_frames || (result_->recipe && config.failed_frames_mb > 0.0);
+  if (request_.keep_frames || (result_->recipe && config.failed_frames_mb > 0.0)) film_ = pool_->NewFilm();
   if (result_->recipe) {
     TakeId();
   } else {
@@ -120,10 +120,10 @@ void ScanRun::Add(CapturedSet set) {
     kept_bytes_ += static_cast<double>(frame->image.stride()) * frame->image.height();
   }
   short_sets_ += std::ranges::count(observed->present, false) > 0 ? 1 : 0;
-  keeping_ = keeping_ && kept_bytes_ <= station_.config.scan_memory_mb * 1e6;
+  if (kept_bytes_ > station_.config.scan_memory_mb * 1e6) film_.reset();
   observing_.Run(
       [observed, set = std::move(set), dark = dark_, pool = pool_, rig = result_->rig, options = result_->options,
-       keep = keeping_, profile = station_.hub.Wants("profile"), points = station_.hub.Wants("points")] {
+       keep = film_ != nullptr, profile = station_.hub.Wants("profile"), points = station_.hub.Wants("points")] {
         if (keep) observed->frames = pool->Copy(set);
         if (!set.info.laser) return;
         observed->observation = pool->Observe(rig, options, set, dark);
@@ -144,7 +144,7 @@ void ScanRun::Add(CapturedSet set) {
 }
 
 void ScanRun::Accept(Observed& observed) {
-  if (keeping_) result_->frames.push_back(std::move(observed.frames));
+  if (film_) film_->push_back(std::move(observed.frames));
   if (station_.hub.Wants("progress")) {
     station_.hub.Publish({{"type", "progress"},
                           {"scan", result_->number},
@@ -186,7 +186,7 @@ void ScanRun::Measure() {
   if (stage_ != Stage::kObserving || observing_.pending() > 0) return;
   stage_ = Stage::kMeasuring;
   if (!cause_) watch_->Finish();
-  if (!keeping_) result_->frames.clear();
+  result_->film = film_;
   const bool lacking = 10 * short_sets_ > sets_;
   const bool blind = std::ranges::any_of(result_->observations, [](const Observation& observation) {
     return std::ranges::any_of(observation.stripes, [](const Stripe& stripe) { return stripe.samples.empty(); });

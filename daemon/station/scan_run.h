@@ -27,6 +27,9 @@ class ScanRun {
   // Ends the capture, and makes the verdict invalid unless it is already being stored. The first reason stands.
   void Spoil(InvalidCause cause, const std::string& reason);
 
+  // What the result's `film` refers to.
+  [[nodiscard]] std::shared_ptr<const Film> film() const { return film_; }
+
  private:
   enum class Stage : std::uint8_t { kTakingId, kCapturing, kObserving, kMeasuring, kConfirming, kStoring };
   struct Observed;
@@ -61,8 +64,8 @@ class ScanRun {
   std::shared_ptr<ScanSource> source_;
   CapturedSet dark_;
   std::int64_t sets_ = 0;
-  int short_sets_ = 0;  // Those that lack a camera.
-  bool keeping_ = false;
+  int short_sets_ = 0;          // Those that lack a camera.
+  std::shared_ptr<Film> film_;  // Null if frames are not being kept.
   double kept_bytes_ = 0.0;
   Instant captured_;
   InOrder observing_;

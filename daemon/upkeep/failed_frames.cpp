@@ -34,10 +34,11 @@ class FailedFrames final : public Service {
     if (!result->recipe || message["id"].is_null() || message["verdict"] == "pass" || result->observations.empty())
       return;
     constexpr int kMaxQueued = 3;
-    if (result->frames.empty()) return Report(result, "they exceed keep.scan_memory_mb");
+    auto film = result->film.lock();
+    if (!film) return Report(result, "they exceed keep.scan_memory_mb");
     if (queued_ == kMaxQueued) return Report(result, "parts fail faster than the disk takes their frames");
     ++queued_;
-    thread_.Run([this, result] { Save(*result); },
+    thread_.Run([this, result, film = std::move(film)]() mutable { Save(*result, *std::exchange(film, nullptr)); },
                 [this, result](const std::string& error) {
                   --queued_;
                   Report(result, error);
@@ -53,7 +54,7 @@ class FailedFrames final : public Service {
          .latched = true});
   }
 
-  void Save(const ScanResult& result) {
+  void Save(const ScanResult& result, const Film& film) {
     const fs::path draft = folder_ / "unfinished";
     fs::remove_all(draft);
     fs::create_directories(folder_);
@@ -61,7 +62,7 @@ class FailedFrames final : public Service {
     // Frames must never take the room that results need.
     constexpr std::uintmax_t kReserveBytes = 200'000'000;
     std::uintmax_t raw_bytes = 0;
-    for (const KeptFrames& set : result.frames) {
+    for (const KeptFrames& set : film) {
       for (const Image& image : set.images) raw_bytes += image.stride() * image.height();
     }
     const auto short_of_room = [&] { return fs::space(folder_).available < kReserveBytes + raw_bytes; };
@@ -71,7 +72,7 @@ class FailedFrames final : public Service {
     std::vector<std::string> cameras;
     for (const RigCamera& camera : result.rig->rig.cameras) cameras.push_back(camera.name);
     RecordingWriter writer(draft, cameras, result.rig->text);
-    for (const KeptFrames& set : result.frames) {
+    for (const KeptFrames& set : film) {
       if (closing_) return;
       writer.Add(set.View());
     }
