@@ -98,11 +98,13 @@ LaserSight Compare(ImageView dark, const ImageView& lit, const ImageView& after,
   }
 
   // What is left is the stripe, or print, or a part that has come since the dark picture.
-  if (lit.empty()) return dark.empty() ? LaserSight::kPerhaps : LaserSight::kStillThere;
   const bool shines = left_px >= kLinePx && GreyLevel(after) < kDarkRoomLevel;
   if (shines && !dark.empty()) return LaserSight::kStillThere;
+  if (lit.empty()) return LaserSight::kPerhaps;
   const Loss vanished = LossOf(lines(lit, after), lit, after);
   const int appeared_px = LossOf(lines(after, lit), after, lit).faded_px;
+  // A lamp has come on, or a new part has come.
+  if (appeared_px > vanished.faded_px + vanished.faded_px / 2 + kLinePx) return LaserSight::kPerhaps;
   // What merely moves, be it a part or the stripe, appears as much as it vanishes.
   if (vanished.faded_px - appeared_px < kLinePx) return dark.empty() ? LaserSight::kUnchanged : LaserSight::kStillThere;
   // A stripe that has turned onto a printed line only brightens it.

@@ -23,10 +23,10 @@ LaserFinding Alone(const LaserPictures& pictures) { return Weigh(std::array{Look
 // One camera over the block, on a printed plate. It sees the middle of the stock camera's view, to save time.
 class LaserInRoom : public testing::TestWithParam<Room> {
  protected:
-  static Renderer RendererOf(const Vec3& shift_mm) {
+  static Renderer RendererOf(const Vec3& shift_mm, double light = GetParam().light) {
     Scene scene = Shifted(StockScene("block"), shift_mm);
     scene.solids.back() = Plate(true);
-    scene.room = {.level = GetParam().light, .flicker = GetParam().flicker};
+    scene.room = {.level = light, .flicker = GetParam().flicker};
     RigCamera camera = StockRig().cameras[0];
     camera.lens.width = 240;
     camera.lens.height = 320;
@@ -102,6 +102,14 @@ TEST_P(LaserInRoom, SpeckleDoesNotPassForAStripeThatHasGone) {
   EXPECT_EQ(sight(lit, lit, true), LaserSight::kCannotTell) << "frozen on the stripe";
   EXPECT_EQ(sight(dark, dark, true), LaserSight::kCannotTell) << "frozen before it";
   EXPECT_EQ(sight(lit, black, false), GetParam().light > 0 ? LaserSight::kCannotTell : LaserSight::kGone) << "covered";
+}
+
+TEST_P(LaserInRoom, ALampThatComesOnOverPrintIsNoStuckLaser) {
+  const Image dark = Dark();
+  const Image lit = Lit(1700);
+  const Image after = RendererOf(Vec3::Zero(), 200).RenderLaserOff(1);
+  EXPECT_NE(Alone({dark.view(), lit.view(), after.view()}), LaserFinding::kLit);
+  EXPECT_NE(Alone({dark.view(), {}, after.view()}), LaserFinding::kLit);
 }
 
 INSTANTIATE_TEST_SUITE_P(, LaserInRoom,

@@ -87,11 +87,13 @@ TEST(WholeDaemon, TracksTheRobotWhileDevicesComeAndGoAndACalibrationBegins) {
   ASSERT_TRUE(Eventually([&] { return station.Lit(); }));
   station.Call("simulate", {{"camera", "right"}, {"fault", "unplugged"}, {"controller_fault", "unplugged"}});
   EXPECT_EQ(swept.get()["verdict"], "invalid");
+  ASSERT_TRUE(Eventually([&] { return station.HasFault("camera_lost"); }));
   station.Call("simulate", {{"camera", "right"}, {"fault", "none"}, {"controller_fault", "none"}});
   ASSERT_TRUE(station.Reaches("faults", Json::array()));
+  ASSERT_TRUE(station.Reaches("laser", "off"));
   EXPECT_EQ(station.Call("snapshot")["images"].size(), 5U);
   station.Call("calibration.start");
-  EXPECT_TRUE(Eventually([&] { return station.Call("calibration.status")["views"] > 0; }));
+  EXPECT_TRUE(Eventually([&] { return station.Call("calibration.status")["cameras"]["left"]["sees_board"] == true; }));
 }
 
 }  // namespace
