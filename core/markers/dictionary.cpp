@@ -69,6 +69,10 @@ Dictionary Dictionary::Named(std::string_view name) {
   return dictionary;
 }
 
+bool Dictionary::StartsWith(const Dictionary& other) const {
+  return bits_ == other.bits_ && std::ranges::mismatch(codes_, other.codes_).in2 == other.codes_.end();
+}
+
 CellPattern Dictionary::Pattern(int id, bool inverted) const {
   CellPattern pattern{.side = bits_ + 2};
   for (int y = 0; y < bits_; ++y) pattern.rows[y + 1] = (codes_.at(id) >> (y * bits_) & ((1U << bits_) - 1)) << 1;

@@ -28,6 +28,7 @@ class Dictionary {
   [[nodiscard]] int size() const { return static_cast<int>(codes_.size()); }
   // Along a side, without the border.
   [[nodiscard]] int bits() const { return bits_; }
+  [[nodiscard]] bool StartsWith(const Dictionary& other) const;
   // The marker with its border. An inverted one has a white border on black.
   [[nodiscard]] CellPattern Pattern(int id, bool inverted = false) const;
   // `code` has bit y·bits()+x set where that cell is white. Corrects fewer errors than the codes would allow.

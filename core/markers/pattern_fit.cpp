@@ -277,7 +277,7 @@ std::optional<PatternFit> PatternFitter::Fit(const ImageView& grey, const CellPa
       if (window.box.empty()) return std::nullopt;
       const int capacity = std::min(window.box.width * window.box.height, kMaxFitSamples) + kernel::kMaxLanes;
       const std::size_t each = capacity + kernel::kMaxLanes;
-      if (samples_.size() < 3 * each) samples_.resize(3 * each);
+      if (samples_.size() < 3 * each) samples_.resize(6 * each);
       samples = {.x = samples_.data(), .y = &samples_[each], .grey = &samples_[2 * each], .capacity = capacity};
       kernel::Collect(grey, window, samples);
       if (samples.brightest - samples.darkest < 4) return std::nullopt;

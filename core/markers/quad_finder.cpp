@@ -92,7 +92,8 @@ void QuadFinder::GatherShapes(int height, int min_side_px) {
     shape.first_span = span_count;
     span_count += rows;
   }
-  spans_.assign(span_count, {kMaxImageSidePx, 0});
+  if (std::ssize(spans_) < span_count) spans_.resize(2 * span_count);
+  std::fill_n(spans_.begin(), span_count, Span{kMaxImageSidePx, 0});
   for (int y = 0; y < height; ++y) {
     for (int i = first_run_[y]; i < first_run_[y + 1]; ++i) {
       const Shape& shape = shapes_[runs_[i].shape];

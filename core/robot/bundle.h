@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/robot/sighting.h"
@@ -26,26 +27,42 @@ struct BundleShot {
   std::vector<double> errors_px{};
 };
 
-// Fits whatever is left free to the corners of every sighting, by robust Gauss-Newton on their reprojections. It poses
-// cameras, finds joints and learns where markers are. The starting values must be near enough.
+// Sightings, and all that is to be fitted to them: cameras' poses, joints, and the places of markers.
 struct RobotBundle {
   // A sighting is an outlier beyond this error.
   static constexpr double kOutlier = 7.0;
 
-  Robot robot;  // A marker moves if it has a placement_mm, which says how far it may.
+  const Robot* robot = nullptr;  // A marker moves if it has a placement_mm, which says how far it may.
   // A camera with a covariance moves, as far as that allows. Sightings by one with no pose must not be given.
-  std::vector<Viewpoint> views;
-  std::vector<BundleShot> shots;
+  std::vector<Viewpoint> views{};
+  std::vector<BundleShot> shots{};
   std::uint64_t shared_joints = 0;  // These have the same position in all shots.
+  double misplacement_mm = 0.0;   // Every marker may be this much farther from its place, and half of it from its size.
+  bool with_covariances = false;  // Replaces the cameras' covariances, and gives marker_sigmas_mm.
 
-  // Results. The cameras' covariances are replaced too.
+  // Results.
+  std::vector<Pose> link_from_marker{};
   double noise = 1.0;  // The residuals' size on moving links, over what the sightings' covariances say. At least 1.
   std::vector<double> marker_sigmas_mm{};
 
-  // False if the numbers broke down.
-  bool Solve();
-  // What Solve lessens, for comparing solutions at the same `scale` of noise: 1 is a residual of one sigma.
+  // What the solver lessens, for comparing solutions at the same `scale` of noise: 1 is a residual of one sigma.
   [[nodiscard]] double Cost(double scale) const;
+};
+
+// Robust Gauss-Newton on the reprojections of every sighting's corners. Allocates only to grow.
+class RobotBundleSolver {
+ public:
+  RobotBundleSolver();
+  RobotBundleSolver(RobotBundleSolver&&) noexcept;
+  ~RobotBundleSolver();
+
+  // The starting values must be near enough. False if the numbers broke down.
+  bool Solve(RobotBundle& bundle);
+
+  struct Workspace;
+
+ private:
+  std::unique_ptr<Workspace> workspace_;
 };
 
 }  // namespace stria

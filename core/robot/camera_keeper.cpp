@@ -2,17 +2,19 @@
 
 namespace stria {
 
-CameraKeeper::CameraKeeper(const RigCamera& camera)
-    : view_{camera.lens, camera.camera_from_world}, from_rig_(camera.camera_from_world.has_value()) {}
+CameraKeeper::CameraKeeper(const Robot& robot, const RigCamera& camera)
+    : poser_(robot, camera.lens),
+      view_{camera.lens, camera.camera_from_world},
+      from_rig_(camera.camera_from_world.has_value()) {}
 
-CameraReport CameraKeeper::Update(const Robot& robot, int camera, std::span<const MarkerSighting> sightings) {
+CameraReport CameraKeeper::Update(std::span<const MarkerSighting> sightings) {
   constexpr double kMovedPx = 0.25;
   constexpr double kRigDisagreesPx = 1.5;  // A rig and a board are never made to each other's accuracy.
-  const std::optional<CameraPose> fresh = PoseCamera(robot, view_.lens, camera, sightings, view_.camera_from_world);
+  poser_.See(sightings);
+  const std::optional<CameraPose> fresh = poser_.Solve(view_.camera_from_world);
   CameraReport report;
   if (view_.camera_from_world) {
-    const Viewpoint believed{view_.lens, settled_ ? settled_ : view_.camera_from_world};
-    const std::optional<double> shift_px = RootShiftPx(robot, believed, camera, sightings);
+    const std::optional<double> shift_px = poser_.ShiftPx(settled_.value_or(*view_.camera_from_world));
     const double noise_px = 2 * std::max(settled_px_, fresh ? fresh->rms_px : 0.0);
     // Without a fresh pose to confirm it, one or two markers must be well out.
     if (shift_px > noise_px + (settled_ && fresh ? kMovedPx : kRigDisagreesPx)) {

@@ -24,12 +24,13 @@ struct CameraReport {
 // Keeps one camera's pose true from image to image.
 class CameraKeeper {
  public:
-  explicit CameraKeeper(const RigCamera& camera);
+  CameraKeeper(const Robot& robot, const RigCamera& camera);
 
-  CameraReport Update(const Robot& robot, int camera, std::span<const MarkerSighting> sightings);
+  CameraReport Update(std::span<const MarkerSighting> sightings);
   [[nodiscard]] const Viewpoint& view() const { return view_; }
 
  private:
+  CameraPoser poser_;
   Viewpoint view_;
   bool from_rig_;
   // What the root's markers first said since the last move, and how closely. Slow drift shows against it too.

@@ -5,7 +5,6 @@
 
 #include "core/base/statistics.h"
 #include "core/base/units.h"
-#include "core/robot/bundle.h"
 
 namespace stria {
 namespace {
@@ -29,72 +28,83 @@ std::vector<Pose> PosesFromMarker(const Lens& lens, const Mount& mount, const Qu
   return poses;
 }
 
-// `board` has the root as its only link.
-std::optional<CameraPose> RefineCamera(const Robot& board, const Lens& lens, const Shot& shot, const Pose& start) {
+}  // namespace
+
+CameraPoser::CameraPoser(const Robot& robot, const Lens& lens)
+    : lens_(lens), bundle_{.views = {{lens}}, .shots = {{}}, .with_covariances = true} {
+  shot_.sightings.reserve(MostSightings(robot, 1));
+  distances_px_.reserve(MostSightings(robot, 1));
+  board_.links.resize(1);
+  const Posture posture(robot, robot.Rest());
+  for (int m = 0; const Mount& mount : robot.markers) {
+    board_.markers.push_back({.size_mm = mount.size_mm, .link_from_marker = posture.WorldFromMarker(mount)});
+    placements_mm_.push_back(robot.OnRoot(m++) ? mount.placement_mm : -1.0);
+  }
+}
+
+void CameraPoser::See(std::span<const MarkerSighting> sightings) {
+  shot_.sightings.clear();
+  for (const MarkerSighting& sighting : sightings) {
+    const double placement_mm = placements_mm_[sighting.marker];
+    if (placement_mm < 0) continue;
+    shot_.sightings.push_back({0, sighting.marker, sighting.corners, sighting.whitening});
+    // A marker that may be misplaced counts for as little as that makes it worth.
+    const double px_per_mm = std::sqrt(Area(sighting.corners)) / board_.markers[sighting.marker].size_mm;
+    const double doubt_px = placement_mm / kCoverageFactor * px_per_mm;
+    if (doubt_px > 0) shot_.sightings.back().whitening = QuadCovariance::Identity() / std::hypot(2 * doubt_px, 0.02);
+  }
+}
+
+std::optional<double> CameraPoser::ShiftPx(const Pose& camera_from_world) {
+  distances_px_.clear();
+  for (const MarkerSighting& sighting : shot_.sightings) {
+    const Mount& mount = board_.markers[sighting.marker];
+    const std::optional<Quad> quad = ExpectedQuad({lens_, camera_from_world}, mount, mount.link_from_marker);
+    distances_px_.push_back(quad ? (MeanCorner(*quad) - MeanCorner(sighting.corners)).norm() : lens_.width);
+  }
+  return distances_px_.empty() ? std::nullopt : std::optional(Median(distances_px_));
+}
+
+std::optional<CameraPose> CameraPoser::Solve(const std::optional<Pose>& guess) {
+  if (shot_.sightings.size() < kMinRootMarkers) return std::nullopt;
+  return guess && ShiftPx(*guess) < 5.0 ? Refine(*guess) : SolveFromNothing();
+}
+
+std::optional<CameraPose> CameraPoser::Refine(const Pose& start) {
   // Beyond this, the markers or the intrinsics are not those of the files.
   constexpr double kMaxRmsPx = 5.0;
   PoseCovariance vague = PoseCovariance::Zero();
   vague.diagonal() << Vec3::Constant(1.0), Vec3::Constant(1e8);
-  RobotBundle bundle{.robot = board, .views = {{lens, start, vague}}, .shots = {{.shot = &shot}}};
-  if (!bundle.Solve()) return std::nullopt;
-  std::vector<double> agreeing_px;
-  for (std::size_t i = 0; i < shot.sightings.size(); ++i) {
-    if (bundle.shots[0].errors[i] <= RobotBundle::kOutlier) agreeing_px.push_back(bundle.shots[0].errors_px[i]);
+  Viewpoint& view = bundle_.views[0] = {lens_, start, vague};
+  BundleShot& shot = bundle_.shots[0];
+  bundle_.robot = &board_;
+  shot.shot = &shot_;
+  if (!solver_.Solve(bundle_)) return std::nullopt;
+  distances_px_.clear();
+  for (std::size_t i = 0; i < shot.errors.size(); ++i) {
+    if (shot.errors[i] <= RobotBundle::kOutlier) distances_px_.push_back(shot.errors_px[i]);
   }
-  if (agreeing_px.size() < kMinRootMarkers || Rms(agreeing_px) > kMaxRmsPx) return std::nullopt;
-  const Viewpoint& view = bundle.views[0];
-  return CameraPose{*view.camera_from_world, *view.covariance, static_cast<int>(agreeing_px.size()), Rms(agreeing_px)};
+  const int agreeing = static_cast<int>(distances_px_.size());
+  if (agreeing < kMinRootMarkers || Rms(distances_px_) > kMaxRmsPx) return std::nullopt;
+  return CameraPose{*view.camera_from_world, *view.covariance, agreeing, Rms(distances_px_)};
 }
 
-}  // namespace
-
-std::optional<double> RootShiftPx(const Robot& robot, const Viewpoint& view, int camera,
-                                  std::span<const MarkerSighting> sightings) {
-  const Posture posture(robot, robot.Rest());
-  std::vector<double> shifts_px;
-  for (const MarkerSighting& sighting : sightings) {
-    if (sighting.camera != camera || !robot.OnRoot(sighting.marker)) continue;
-    const Mount& mount = robot.markers[sighting.marker];
-    const std::optional<Quad> quad = ExpectedQuad(view, mount, posture.WorldFromMarker(mount));
-    shifts_px.push_back(quad ? (MeanCorner(*quad) - MeanCorner(sighting.corners)).norm() : view.lens.width);
-  }
-  return shifts_px.empty() ? std::nullopt : std::optional(Median(shifts_px));
-}
-
-std::optional<CameraPose> PoseCamera(const Robot& robot, const Lens& lens, int camera,
-                                     std::span<const MarkerSighting> sightings, const std::optional<Pose>& guess) {
-  Robot board;
-  board.links.resize(1);
-  Shot shot;
-  const Posture posture(robot, robot.Rest());
-  for (const MarkerSighting& sighting : sightings) {
-    if (sighting.camera != camera || !robot.OnRoot(sighting.marker)) continue;
-    const Mount& mount = robot.markers[sighting.marker];
-    shot.sightings.push_back({0, static_cast<int>(board.markers.size()), sighting.corners, sighting.whitening});
-    board.markers.push_back({.size_mm = mount.size_mm, .link_from_marker = posture.WorldFromMarker(mount)});
-    // A marker that may be misplaced counts for as little as that makes it worth.
-    const double doubt_px = mount.placement_mm / kCoverageFactor * std::sqrt(Area(sighting.corners)) / mount.size_mm;
-    if (doubt_px > 0) shot.sightings.back().whitening = QuadCovariance::Identity() / std::hypot(2 * doubt_px, 0.02);
-  }
-  if (shot.sightings.size() < kMinRootMarkers) return std::nullopt;
-  const auto shift_px = [&](const Pose& pose) { return *RootShiftPx(board, {lens, pose}, 0, shot.sightings); };
-  if (guess && shift_px(*guess) < 5.0) return RefineCamera(board, lens, shot, *guess);
-
+std::optional<CameraPose> CameraPoser::SolveFromNothing() {
   constexpr std::size_t kTried = 8;
-  std::ranges::sort(shot.sightings, std::greater(),
-                    [](const MarkerSighting& sighting) { return Area(sighting.corners); });
+  std::vector<MarkerSighting>& sightings = shot_.sightings;
+  std::ranges::sort(sightings, std::greater(), [](const MarkerSighting& sighting) { return Area(sighting.corners); });
   std::vector<std::pair<double, Pose>> starts;
-  for (const MarkerSighting& sighting : std::span(shot.sightings).first(std::min(kTried, shot.sightings.size()))) {
-    const Mount& mount = board.markers[sighting.marker];
-    for (const Pose& camera_from_marker : PosesFromMarker(lens, mount, sighting.corners)) {
+  for (const MarkerSighting& sighting : std::span(sightings).first(std::min(kTried, sightings.size()))) {
+    const Mount& mount = board_.markers[sighting.marker];
+    for (const Pose& camera_from_marker : PosesFromMarker(lens_, mount, sighting.corners)) {
       const Pose start = camera_from_marker * mount.link_from_marker.inverse();
-      if (start.matrix().allFinite()) starts.emplace_back(shift_px(start), start);
+      if (start.matrix().allFinite()) starts.emplace_back(*ShiftPx(start), start);
     }
   }
   std::ranges::sort(starts, {}, &std::pair<double, Pose>::first);
   std::optional<CameraPose> best;
   for (std::size_t i = 0; i < std::min<std::size_t>(3, starts.size()); ++i) {
-    const std::optional<CameraPose> pose = RefineCamera(board, lens, shot, starts[i].second);
+    const std::optional<CameraPose> pose = Refine(starts[i].second);
     if (pose && (!best || pose->rms_px < best->rms_px)) best = pose;
   }
   return best;

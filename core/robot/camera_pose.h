@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "core/robot/sighting.h"
+#include "core/robot/bundle.h"
 
 namespace stria {
 
@@ -17,13 +17,29 @@ struct CameraPose {
   double rms_px = 0.0;
 };
 
-// Poses camera number `camera` from its sightings of markers on the root link, ignoring the others. `guess` is tried
-// first. None unless kMinRootMarkers, and most of them, agree.
-std::optional<CameraPose> PoseCamera(const Robot& robot, const Lens& lens, int camera,
-                                     std::span<const MarkerSighting> sightings, const std::optional<Pose>& guess);
+// Poses a camera from the markers on the root link. Given a good guess, it allocates only to grow.
+class CameraPoser {
+ public:
+  CameraPoser(const Robot& robot, const Lens& lens);
 
-// The median distance between where a camera saw the root's markers and where a pose puts them. None if it saw none.
-std::optional<double> RootShiftPx(const Robot& robot, const Viewpoint& view, int camera,
-                                  std::span<const MarkerSighting> sightings);
+  // The other methods use these sightings, less those of markers that move.
+  void See(std::span<const MarkerSighting> sightings);
+  // `guess` is tried first. None unless kMinRootMarkers, and most of them, agree.
+  std::optional<CameraPose> Solve(const std::optional<Pose>& guess);
+  // The median distance between where the markers were seen and where a pose puts them. None if none was seen.
+  std::optional<double> ShiftPx(const Pose& camera_from_world);
+
+ private:
+  std::optional<CameraPose> Refine(const Pose& start);
+  std::optional<CameraPose> SolveFromNothing();
+
+  Lens lens_;
+  Robot board_;                        // The root alone, with every marker in its frame.
+  std::vector<double> placements_mm_;  // Of each marker. Negative for one that moves.
+  Shot shot_;
+  RobotBundle bundle_;
+  RobotBundleSolver solver_;
+  std::vector<double> distances_px_;
+};
 
 }  // namespace stria

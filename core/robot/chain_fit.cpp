@@ -5,24 +5,28 @@
 #include <random>
 
 #include "core/base/units.h"
-#include "core/robot/sighting.h"
+#include "core/robot/positive_matrix.h"
 
 namespace stria {
 
-std::vector<JointBlock> BlocksOf(const Robot& robot, std::span<const ChainGroup> groups) {
-  std::vector<JointBlock> blocks;
+PerJoint<JointBlock> BlocksOf(const Robot& robot, std::span<ChainGroup> groups) {
+  std::array<bool, kMaxLinks> shown{};
+  for (const ChainGroup& group : groups) shown[group.link] = true;
+  PerJoint<JointBlock> blocks;
+  std::array<std::size_t, kMaxLinks> block_of{};
   std::uint64_t placed = 0;
   for (int link = 0; link < std::ssize(robot.links); ++link) {
+    if (!shown[link]) continue;
     const std::uint64_t moving = robot.JointsMoving(link);
-    for (const ChainGroup& group : groups) {
-      if (group.link != link || moving == 0) continue;
-      if ((moving & ~placed) != 0) blocks.push_back({moving & ~placed, {}});
-      placed |= moving;
-      std::find_if(blocks.rbegin(), blocks.rend(), [&](const JointBlock& block) {
-        return (block.joints & moving) != 0;
-      })->groups.push_back(group);
+    if ((moving & ~placed) != 0) blocks.push_back({moving & ~placed, {}});
+    placed |= moving;
+    for (std::size_t b = 0; b < blocks.size(); ++b) {
+      if ((blocks[b].joints & moving) != 0) block_of[link] = b;
     }
   }
+  const auto block = [&](const ChainGroup& group) { return block_of[group.link]; };
+  std::ranges::sort(groups, {}, [&](const ChainGroup& group) { return std::pair(block(group), group.link); });
+  for (std::size_t b = 0; b < blocks.size(); ++b) blocks[b].groups = std::ranges::equal_range(groups, b, {}, block);
   return blocks;
 }
 
@@ -83,7 +87,9 @@ ChainSolution ChainFit::Descend(JointVector start, std::uint64_t free) {
       }
       information_(j, j) += 1.0 / Square(robot_.joints[j].unit());
     }
-    const JointVector move = SolvePositive(information_, gradient_);
+    JointVector move = gradient_;
+    FactorPositive(information_);
+    SolveFactored(information_, move);
     if (!move.allFinite()) break;
     double largest = 0.0;
     for (int j = 0; j < robot_.joint_count(); ++j) {
@@ -103,21 +109,22 @@ ChainSolution ChainFit::Descend(JointVector start, std::uint64_t free) {
     if (moved < 0.05 || step > kMaxSteps / 2) robust_mm = std::max(robust_mm_, robust_mm / 4);
   }
   const double cost = Linearise(start, robust_mm_);
-  return {std::move(start), cost};
+  return {start, std::isfinite(cost) ? cost : INFINITY};
 }
 
-std::vector<ChainSolution> ChainFit::Search(const JointVector& others, std::uint64_t free) {
+ChainSolutions ChainFit::Search(const JointVector& others, std::uint64_t free) {
   int turning = 0;
   for (int j = 0; j < robot_.joint_count(); ++j) turning += (free & JointBit(j)) != 0 && !robot_.joints[j].linear;
-  const int starts = std::min(96, 1 + 3 * turning * turning);
+  const int starts = std::min(kMaxChainStarts, 1 + 3 * turning * turning);
   // A Latin hypercube: each joint starts once from each part of its range.
   std::minstd_rand random;
-  std::vector<std::vector<int>> strata(robot_.joints.size(), std::vector<int>(starts));
-  for (std::vector<int>& order : strata) {
+  PerJoint<std::array<int, kMaxChainStarts>> strata(robot_.joints.size());
+  for (auto& all : strata) {
+    const std::span order = std::span(all).first(starts);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
   }
-  std::vector<ChainSolution> solutions;
+  ChainSolutions solutions;
   for (int k = 0; k < starts; ++k) {
     JointVector start = others;
     for (int j = 0; j < robot_.joint_count(); ++j) {
@@ -127,16 +134,16 @@ std::vector<ChainSolution> ChainFit::Search(const JointVector& others, std::uint
       const double share = (strata[j][k] + 0.5) / starts;
       start[j] = 0.5 * (joint.lower + joint.upper) + range * (share - 0.5);
     }
-    solutions.push_back(Descend(std::move(start), free));
+    solutions.push_back(Descend(start, free));
   }
   KeepDistinct(robot_, free, solutions.size(), solutions);
   return solutions;
 }
 
-void KeepDistinct(const Robot& robot, std::uint64_t compared, std::size_t most, std::vector<ChainSolution>& solutions) {
-  std::ranges::stable_sort(solutions, {}, &ChainSolution::cost);
-  std::vector<ChainSolution> kept;
-  for (ChainSolution& solution : solutions) {
+void KeepDistinct(const Robot& robot, std::uint64_t compared, std::size_t most, ChainSolutions& solutions) {
+  std::ranges::sort(solutions, {}, &ChainSolution::cost);
+  std::size_t kept = 0;
+  for (const ChainSolution& solution : solutions) {
     const auto alike = [&](const ChainSolution& other) {
       for (int j = 0; j < robot.joint_count(); ++j) {
         const Joint& joint = robot.joints[j];
@@ -145,9 +152,9 @@ void KeepDistinct(const Robot& robot, std::uint64_t compared, std::size_t most, 
       }
       return true;
     };
-    if (kept.size() < most && std::ranges::none_of(kept, alike)) kept.push_back(std::move(solution));
+    if (kept < most && std::none_of(solutions.data(), solutions.data() + kept, alike)) solutions[kept++] = solution;
   }
-  solutions = std::move(kept);
+  solutions.resize(kept);
 }
 
 }  // namespace stria

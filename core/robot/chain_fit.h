@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "core/robot/robot.h"
 
@@ -18,23 +17,26 @@ struct ChainTerm {
 // Terms that are right or wrong together, such as those of one marker.
 struct ChainGroup {
   int link = 0;
-  std::vector<ChainTerm> terms;
+  boost::container::static_vector<ChainTerm, 4> terms;
 };
 
 // Joints that are found together, from the groups on the first links that show them.
 struct JointBlock {
   std::uint64_t joints = 0;
-  std::vector<ChainGroup> groups;
+  std::span<const ChainGroup> groups;
 };
 
 // From the root outward. A joint whose own link has no group joins the next one that has; links that share a joint,
-// as a gripper's fingers do, share a block.
-std::vector<JointBlock> BlocksOf(const Robot& robot, std::span<const ChainGroup> groups);
+// as a gripper's fingers do, share a block. Sorts `groups`, which are all on moving links, by block.
+PerJoint<JointBlock> BlocksOf(const Robot& robot, std::span<ChainGroup> groups);
 
 struct ChainSolution {
   JointVector positions;
   double cost = 0.0;
 };
+
+constexpr int kMaxChainStarts = 96;
+using ChainSolutions = boost::container::static_vector<ChainSolution, kMaxChainStarts>;
 
 // Least squares in millimetres. Unlike reprojection it is smooth everywhere, so it may start anywhere.
 class ChainFit {
@@ -47,11 +49,11 @@ class ChainFit {
   // Moves only the `free` joints, and keeps them near their limits.
   ChainSolution Descend(JointVector start, std::uint64_t free);
   // Descends from starts that are spread over the ranges of the `free` joints. Distinct results, the best first.
-  std::vector<ChainSolution> Search(const JointVector& others, std::uint64_t free);
+  ChainSolutions Search(const JointVector& others, std::uint64_t free);
 
   // Returns the cost at `robust_mm`, and leaves the normal equations of all joints.
   double Linearise(const JointVector& positions, double robust_mm);
-  [[nodiscard]] const Eigen::MatrixXd& information() const { return information_; }
+  [[nodiscard]] const JointMatrix& information() const { return information_; }
   [[nodiscard]] const JointVector& gradient() const { return gradient_; }
 
  private:
@@ -59,11 +61,11 @@ class ChainFit {
   std::span<const ChainGroup> groups_;
   double robust_mm_;
   Posture posture_;
-  Eigen::MatrixXd information_;
+  JointMatrix information_;
   JointVector gradient_;
 };
 
 // Sorts by cost, and keeps at most `most` that differ from each other in the `compared` joints.
-void KeepDistinct(const Robot& robot, std::uint64_t compared, std::size_t most, std::vector<ChainSolution>& solutions);
+void KeepDistinct(const Robot& robot, std::uint64_t compared, std::size_t most, ChainSolutions& solutions);
 
 }  // namespace stria

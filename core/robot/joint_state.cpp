@@ -28,7 +28,7 @@ JointEstimate JudgeJoint(const Joint& joint, const JointEvidence& evidence) {
   return {.position = position, .uncertainty = uncertainty, .confidence = confidence, .doubt = JointDoubt::kNone};
 }
 
-void CountObservation(const Robot& robot, int link, bool agrees, std::vector<JointEvidence>& evidence) {
+void CountObservation(const Robot& robot, int link, bool agrees, PerJoint<JointEvidence>& evidence) {
   const std::uint64_t moving = robot.JointsMoving(link);
   for (int j = 0; j < robot.joint_count(); ++j) {
     if ((moving & JointBit(j)) != 0) ++(agrees ? evidence[j].agreeing : evidence[j].disagreeing);

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
-#include <vector>
 
 #include "core/robot/robot.h"
 
@@ -40,6 +38,6 @@ struct JointEvidence {
 JointEstimate JudgeJoint(const Joint& joint, const JointEvidence& evidence);
 
 // Counts an observation of `link` for each joint that moves it.
-void CountObservation(const Robot& robot, int link, bool agrees, std::vector<JointEvidence>& evidence);
+void CountObservation(const Robot& robot, int link, bool agrees, PerJoint<JointEvidence>& evidence);
 
 }  // namespace stria

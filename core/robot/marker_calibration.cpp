@@ -6,7 +6,8 @@
 #include "core/base/error.h"
 #include "core/base/statistics.h"
 #include "core/base/units.h"
-#include "core/robot/reprojection.h"
+#include "core/robot/bundle.h"
+#include "core/robot/posture_search.h"
 
 namespace stria {
 namespace {
@@ -16,7 +17,7 @@ double MovingRmsPx(const RobotBundle& bundle) {
   std::vector<double> errors_px;
   for (const BundleShot& shot : bundle.shots) {
     for (std::size_t i = 0; i < shot.errors.size(); ++i) {
-      if (shot.errors[i] <= RobotBundle::kOutlier && !bundle.robot.OnRoot(shot.shot->sightings[i].marker)) {
+      if (shot.errors[i] <= RobotBundle::kOutlier && !bundle.robot->OnRoot(shot.shot->sightings[i].marker)) {
         errors_px.push_back(shot.errors_px[i]);
       }
     }
@@ -44,8 +45,8 @@ JointBelief KnownPose(const Robot& robot, const BundleShot& shot, const MarkerCa
   return known;
 }
 
-void DescribeLessons(const Robot& before, const RobotBundle& bundle, MarkerCalibration& result) {
-  result.markers.resize(before.markers.size());
+void DescribeLessons(const RobotBundle& bundle, MarkerCalibration& result) {
+  result.markers.resize(result.robot.markers.size());
   for (const BundleShot& shot : bundle.shots) {
     std::set<int> seen;
     for (std::size_t i = 0; i < shot.errors.size(); ++i) {
@@ -55,10 +56,11 @@ void DescribeLessons(const Robot& before, const RobotBundle& bundle, MarkerCalib
       lesson.poses += seen.insert(shot.shot->sightings[i].marker).second;
     }
   }
-  for (std::size_t m = 0; m < before.markers.size(); ++m) {
+  for (std::size_t m = 0; m < result.robot.markers.size(); ++m) {
     MarkerLesson& lesson = result.markers[m];
     Mount& mount = result.robot.markers[m];
-    const Pose change = before.markers[m].link_from_marker.inverse() * mount.link_from_marker;
+    const Pose change = mount.link_from_marker.inverse() * bundle.link_from_marker[m];
+    mount.link_from_marker = bundle.link_from_marker[m];
     lesson.moved_mm = change.translation().norm();
     lesson.turned_rad = RodriguesFromRotation(change.linear()).norm();
     lesson.held = mount.placement_mm == 0;
@@ -70,8 +72,8 @@ void DescribeLessons(const Robot& before, const RobotBundle& bundle, MarkerCalib
 
 std::vector<int> StillJoints(const RobotBundle& bundle) {
   std::vector<int> still;
-  for (int j = 0; j < bundle.robot.joint_count(); ++j) {
-    const Joint& joint = bundle.robot.joints[j];
+  for (int j = 0; j < bundle.robot->joint_count(); ++j) {
+    const Joint& joint = bundle.robot->joints[j];
     const auto moved = [&](const BundleShot& shot) {
       return std::abs(joint.Difference(shot.positions[j], bundle.shots[0].positions[j])) > 0.02 * joint.unit();
     };
@@ -84,17 +86,20 @@ std::vector<int> StillJoints(const RobotBundle& bundle) {
 
 MarkerCalibration CalibrateMarkers(const Robot& robot, const std::vector<Viewpoint>& views, std::span<const Shot> shots,
                                    const MarkerCalibrationOptions& options) {
-  RobotBundle start{robot, views, {}};
+  Robot model = robot;
+  RobotBundle start{.robot = &model, .views = views};
+  PostureSearch search(robot);
+  Shot moving;
   std::vector<Shot> usable(shots.size());
   std::optional<std::size_t> known_shot;
   for (std::size_t s = 0; s < shots.size(); ++s) {
-    const Shot moving = MovingPart(robot, views, shots[s]);
+    MovingPart(robot, views, shots[s], moving);
     if (moving.sightings.empty()) continue;
     std::ranges::copy_if(
         shots[s].sightings, std::back_inserter(usable[s].sightings),
         [&](const MarkerSighting& sighting) { return views[sighting.camera].camera_from_world.has_value(); });
     if (static_cast<int>(s) == options.known_pose) known_shot = start.shots.size();
-    start.shots.push_back({.shot = &usable[s], .positions = SearchPostures(robot, views, moving)[0]});
+    start.shots.push_back({.shot = &usable[s], .positions = search.Search(views, moving)[0]});
   }
   if (start.shots.size() < kMinCalibrationPoses) {
     throw Error("posed cameras see the robot in {} poses, and learning its markers takes at least {}",
@@ -105,16 +110,17 @@ MarkerCalibration CalibrateMarkers(const Robot& robot, const std::vector<Viewpoi
     if (view.covariance) *view.covariance *= 1e6;
   }
   const auto solve = [](RobotBundle bundle) {
-    if (!bundle.Solve())
+    if (!RobotBundleSolver().Solve(bundle))
       throw Error("the markers do not fit the robot's model; check their links, sizes and directions");
     return bundle;
   };
-  for (Mount& mount : start.robot.markers) mount.placement_mm = 0.0;
+  for (Mount& mount : model.markers) mount.placement_mm = 0.0;
   const RobotBundle rigid = solve(start);
   start.shots = rigid.shots;
+  start.with_covariances = true;
   for (int m = 0; m < std::ssize(robot.markers); ++m) {
     const bool free = options.root_too || !robot.OnRoot(m);
-    start.robot.markers[m].placement_mm = std::max(robot.markers[m].placement_mm, free ? options.placement_mm : 0.0);
+    model.markers[m].placement_mm = std::max(robot.markers[m].placement_mm, free ? options.placement_mm : 0.0);
   }
   RobotBundle learnt = solve(start);
   if (!options.known_positions.empty()) {
@@ -129,15 +135,14 @@ MarkerCalibration CalibrateMarkers(const Robot& robot, const std::vector<Viewpoi
     }
   }
   MarkerCalibration result{
-      learnt.robot,       {}, static_cast<int>(start.shots.size()), MovingRmsPx(rigid), MovingRmsPx(learnt),
-      StillJoints(learnt)};
+      model, {}, static_cast<int>(start.shots.size()), MovingRmsPx(rigid), MovingRmsPx(learnt), StillJoints(learnt)};
   constexpr double kMaxRmsPx = 2.0;
   if (result.rms_px > kMaxRmsPx) {
     throw Error(
         "the markers still miss their images by {:.1f} px; check the URDF, the intrinsics, and that no camera moved",
         result.rms_px);
   }
-  DescribeLessons(robot, learnt, result);
+  DescribeLessons(learnt, result);
   return result;
 }
 

@@ -5,7 +5,9 @@
 namespace stria {
 
 MarkerFollower::MarkerFollower(const Robot& robot, int camera)
-    : robot_(robot), camera_(camera), detector_(Dictionary::Named(robot.dictionary)) {}
+    : robot_(robot), camera_(camera), detector_(Dictionary::Named(robot.dictionary)) {
+  for (auto* list : {&sightings_, &earlier_}) list->reserve(MostSightings(robot, 1));
+}
 
 void MarkerFollower::Search(const ImageView& image, const Lens& lens) {
   // More copies of one id than this are a printed sheet, and none of them is worth a fit.

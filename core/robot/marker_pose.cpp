@@ -5,13 +5,10 @@
 namespace stria {
 namespace {
 
-struct CornerRays {
-  std::array<Line, 4> rays;
-  double weight = 0.0;
-};
+using CornerRays = MarkerTriangulator::CornerRays;
 
 // The point nearest to one corner's rays, unless they are nearly parallel.
-std::optional<Vec3> MeetAtCorner(const std::vector<CornerRays>& views, int corner) {
+std::optional<Vec3> MeetAtCorner(std::span<const CornerRays> views, int corner) {
   Mat3 information = Mat3::Zero();
   Vec3 sum = Vec3::Zero();
   for (const CornerRays& view : views) {
@@ -25,7 +22,7 @@ std::optional<Vec3> MeetAtCorner(const std::vector<CornerRays>& views, int corne
 }
 
 // Drops the view that agrees least, until the rest meet. A twin of the marker elsewhere goes this way.
-std::optional<MarkerPose> MeetRays(int marker, double size_mm, std::vector<CornerRays>& views) {
+std::optional<MarkerPose> MeetRays(int marker, double size_mm, std::span<CornerRays> views) {
   while (views.size() >= 2) {
     std::array<Vec3, 4> corners;
     for (int k = 0; k < 4; ++k) {
@@ -40,7 +37,8 @@ std::optional<MarkerPose> MeetRays(int marker, double size_mm, std::vector<Corne
     };
     const auto worst = std::ranges::max_element(views, {}, miss_mm);
     if (miss_mm(*worst) > 0.1 * size_mm) {
-      views.erase(worst);
+      *worst = views.front();
+      views = views.subspan(1);
       continue;
     }
     // For four points, the cross product of the diagonals is the best plane's normal, and has its sign.
@@ -54,21 +52,23 @@ std::optional<MarkerPose> MeetRays(int marker, double size_mm, std::vector<Corne
 
 }  // namespace
 
-std::vector<MarkerPose> TriangulateMarkers(const Robot& robot, std::span<const Viewpoint> views,
-                                           std::span<const MarkerSighting> sightings) {
-  std::vector<std::vector<CornerRays>> rays(robot.markers.size());
+void MarkerTriangulator::Run(const Robot& robot, std::span<const Viewpoint> views,
+                             std::span<const MarkerSighting> sightings, std::vector<MarkerPose>& poses) {
+  rays_.clear();
+  rays_.reserve(MostSightings(robot, views.size()));
   for (const MarkerSighting& sighting : sightings) {
     if (!views[sighting.camera].camera_from_world) continue;
     const PosedCamera camera = views[sighting.camera].posed();
-    CornerRays& added = rays[sighting.marker].emplace_back();
-    added.weight = 1.0 / sighting.variance_px2;
-    for (int k = 0; k < 4; ++k) added.rays[k] = camera.Ray(sighting.corners[k]);
+    rays_.push_back({sighting.marker, 1.0 / sighting.variance_px2});
+    for (int k = 0; k < 4; ++k) rays_.back().rays[k] = camera.Ray(sighting.corners[k]);
   }
-  std::vector<MarkerPose> poses;
-  for (int m = 0; m < std::ssize(rays); ++m) {
-    if (const auto pose = MeetRays(m, robot.markers[m].size_mm, rays[m])) poses.push_back(*pose);
+  std::ranges::sort(rays_, {}, &CornerRays::marker);
+  poses.clear();
+  for (int m = 0; m < std::ssize(robot.markers); ++m) {
+    const auto pose =
+        MeetRays(m, robot.markers[m].size_mm, std::ranges::equal_range(rays_, m, {}, &CornerRays::marker));
+    if (pose) poses.push_back(*pose);
   }
-  return poses;
 }
 
 }  // namespace stria

@@ -15,8 +15,21 @@ struct MarkerPose {
   int views = 0;
 };
 
-// Of each marker on which two or more posed cameras agree.
-std::vector<MarkerPose> TriangulateMarkers(const Robot& robot, std::span<const Viewpoint> views,
-                                           std::span<const MarkerSighting> sightings);
+// Allocates only to grow.
+class MarkerTriangulator {
+ public:
+  struct CornerRays {
+    int marker = 0;
+    double weight = 0.0;
+    std::array<Line, 4> rays{};
+  };
+
+  // Leaves in `poses` each marker on which two or more posed cameras agree.
+  void Run(const Robot& robot, std::span<const Viewpoint> views, std::span<const MarkerSighting> sightings,
+           std::vector<MarkerPose>& poses);
+
+ private:
+  std::vector<CornerRays> rays_;
+};
 
 }  // namespace stria

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/base/statistics.h"
 #include "core/base/units.h"
-#include "core/robot/chain_fit.h"
+#include "core/robot/positive_matrix.h"
 
 namespace stria {
 namespace {
@@ -13,17 +12,10 @@ namespace {
 constexpr double kMarkerRobustMm = 1.0;
 
 // The position comes first, then the normal.
-std::vector<ChainGroup> MarkerGroups(const Robot& robot, std::span<const MarkerPose> markers, double normal_weight_mm) {
-  std::vector<ChainGroup> groups;
-  for (const MarkerPose& seen : markers) {
-    if (robot.OnRoot(seen.marker)) continue;
-    const Mount& mount = robot.markers[seen.marker];
-    groups.push_back(
-        {mount.link,
-         {{mount.link_from_marker.translation(), false, Mat3::Identity(), seen.position_mm},
-          {mount.link_from_marker.linear().col(2), true, normal_weight_mm * Mat3::Identity(), seen.normal}}});
-  }
-  return groups;
+ChainGroup MarkerGroup(const Mount& mount, const MarkerPose& seen, double normal_weight_mm) {
+  return {mount.link,
+          {{mount.link_from_marker.translation(), false, Mat3::Identity(), seen.position_mm},
+           {mount.link_from_marker.linear().col(2), true, normal_weight_mm * Mat3::Identity(), seen.normal}}};
 }
 
 // The angle of a block's one revolute joint, as the weighted circular mean of how far the vectors between pairs of
@@ -58,8 +50,8 @@ std::optional<double> AngleFromPairs(const Robot& robot, const JointBlock& block
 }
 
 // Marks the joints in which a solution nearly as good as the first differs from it.
-void NoteRivals(const Robot& robot, std::span<const ChainSolution> solutions, std::vector<JointEvidence>& evidence) {
-  for (const ChainSolution& rival : solutions.subspan(1)) {
+void NoteRivals(const Robot& robot, const ChainSolutions& solutions, PerJoint<JointEvidence>& evidence) {
+  for (const ChainSolution& rival : solutions) {
     if (rival.cost > 2 * solutions[0].cost + 0.1) return;
     for (int j = 0; j < robot.joint_count(); ++j) {
       const Joint& joint = robot.joints[j];
@@ -69,10 +61,10 @@ void NoteRivals(const Robot& robot, std::span<const ChainSolution> solutions, st
   }
 }
 
-JointVector BlockByBlock(const Robot& robot, std::span<const ChainGroup> groups, bool by_vectors,
-                         std::vector<JointEvidence>& evidence) {
+JointVector BlockByBlock(const Robot& robot, const PerJoint<JointBlock>& blocks, bool by_vectors,
+                         PerJoint<JointEvidence>& evidence) {
   JointVector positions = robot.Rest();
-  for (const JointBlock& block : BlocksOf(robot, groups)) {
+  for (const JointBlock& block : blocks) {
     if (const auto angle = by_vectors ? AngleFromPairs(robot, block, positions) : std::nullopt) {
       positions[std::countr_zero(block.joints)] = *angle;
       continue;
@@ -85,26 +77,26 @@ JointVector BlockByBlock(const Robot& robot, std::span<const ChainGroup> groups,
 }
 
 // The paper gives no uncertainty. This is that of a fit of all joints with residuals of the size seen, plus the
-// distance of `positions` from such a fit.
-void Assess(const Robot& robot, std::span<const ChainGroup> groups, const JointVector& positions,
-            std::vector<JointEvidence>& evidence) {
+// distance of `positions` from such a fit. Overwrites `groups`.
+void Assess(const Robot& robot, std::span<ChainGroup> groups, const JointVector& positions,
+            PerJoint<JointEvidence>& evidence) {
   constexpr double kFloorMm = 0.01;
   constexpr double kMismatchMm = 10.0;
-  std::vector<ChainGroup> agreeing;
-  std::vector<double> errors_mm;
+  std::size_t agreeing = 0;
+  double squares = 0.0;
   for (const ChainGroup& group : groups) {
     const double error_mm = std::sqrt(ChainFit(robot, {&group, 1}, INFINITY).Linearise(positions, INFINITY) / 3);
     CountObservation(robot, group.link, error_mm < kMismatchMm, evidence);
     if (error_mm >= kMismatchMm) continue;
-    agreeing.push_back(group);
-    errors_mm.push_back(error_mm);
+    groups[agreeing++] = group;
+    squares += Square(error_mm);
   }
-  const double variance = Square(Rms(errors_mm)) + Square(kFloorMm);
-  ChainFit fit(robot, agreeing, INFINITY);
+  const double variance = squares / std::max<double>(1, agreeing) + Square(kFloorMm);
+  ChainFit fit(robot, groups.first(agreeing), INFINITY);
   fit.Linearise(positions, INFINITY);
-  Eigen::MatrixXd information = fit.information() / variance;
+  JointMatrix information = fit.information() / variance;
   for (int j = 0; j < robot.joint_count(); ++j) information(j, j) += 1.0 / Square(10 * robot.joints[j].unit());
-  const Eigen::MatrixXd covariance = InvertPositive(information);
+  const JointMatrix covariance = InvertPositive(information);
   const JointVector distance = covariance.lazyProduct(fit.gradient()) / variance;
   for (int j = 0; j < robot.joint_count(); ++j) {
     evidence[j].position = robot.joints[j].Unwrapped(positions[j], 0.0);
@@ -114,23 +106,28 @@ void Assess(const Robot& robot, std::span<const ChainGroup> groups, const JointV
 
 }  // namespace
 
-std::vector<JointEvidence> FitMarkerPoses(const Robot& robot, std::span<const MarkerPose> markers, PoseMethod method,
-                                          double normal_weight_mm) {
-  const std::vector<ChainGroup> groups = MarkerGroups(robot, markers, normal_weight_mm);
+PerJoint<JointEvidence> MarkerPoseFitter::Fit(const Robot& robot, std::span<const MarkerPose> markers,
+                                              PoseMethod method, double normal_weight_mm) {
+  groups_.clear();
+  groups_.reserve(robot.markers.size());
+  for (const MarkerPose& pose : markers) {
+    if (!robot.OnRoot(pose.marker)) groups_.push_back(MarkerGroup(robot.markers[pose.marker], pose, normal_weight_mm));
+  }
+  const PerJoint<JointBlock> blocks = BlocksOf(robot, groups_);
   std::uint64_t seen = 0;
-  for (const ChainGroup& group : groups) seen |= robot.JointsMoving(group.link);
-  std::vector<JointEvidence> evidence(robot.joints.size());
-  ChainFit all_at_once(robot, groups, kMarkerRobustMm);
+  for (const JointBlock& block : blocks) seen |= block.joints;
+  PerJoint<JointEvidence> evidence(robot.joints.size());
+  ChainFit all_at_once(robot, groups_, kMarkerRobustMm);
   JointVector positions;
   if (method == PoseMethod::kGlobalBa) {
-    const std::vector<ChainSolution> solutions = all_at_once.Search(robot.Rest(), seen);
+    const ChainSolutions solutions = all_at_once.Search(robot.Rest(), seen);
     NoteRivals(robot, solutions, evidence);
     positions = solutions[0].positions;
   } else {
-    positions = BlockByBlock(robot, groups, method == PoseMethod::kSequentialVector, evidence);
+    positions = BlockByBlock(robot, blocks, method == PoseMethod::kSequentialVector, evidence);
     if (method == PoseMethod::kHybrid) positions = all_at_once.Descend(positions, seen).positions;
   }
-  Assess(robot, groups, positions, evidence);
+  Assess(robot, groups_, positions, evidence);
   return evidence;
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/robot/chain_fit.h"
 #include "core/robot/joint_state.h"
 #include "core/robot/marker_pose.h"
 
@@ -18,8 +19,15 @@ constexpr std::array<std::string_view, 5> kPoseMethodNames = {"reprojection", "s
 constexpr double kDefaultNormalWeightMm = 30.0;
 constexpr double kMaxNormalWeightMm = 1e4;
 
-// Fits the joints to triangulated markers' positions and normals, by one of the paper's four methods.
-std::vector<JointEvidence> FitMarkerPoses(const Robot& robot, std::span<const MarkerPose> markers, PoseMethod method,
-                                          double normal_weight_mm);
+// Fits the joints to triangulated markers' positions and normals. Allocates only to grow.
+class MarkerPoseFitter {
+ public:
+  // `method` is one of the paper's four.
+  PerJoint<JointEvidence> Fit(const Robot& robot, std::span<const MarkerPose> markers, PoseMethod method,
+                              double normal_weight_mm);
+
+ private:
+  std::vector<ChainGroup> groups_;
+};
 
 }  // namespace stria

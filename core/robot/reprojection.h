@@ -10,28 +10,33 @@ namespace stria {
 
 // The joints of one or more shots, fitted to every corner in every camera.
 struct ReprojectionFit {
-  RobotBundle bundle;
-  std::vector<std::vector<JointEvidence>> evidence;  // For each shot.
+  const RobotBundle* bundle = nullptr;
+  std::vector<PerJoint<JointEvidence>> evidence;  // For each shot.
   // How far the markers seem to be from where the model has them, if the residuals say that they are. Else 0.
   double misplacement_mm = 0.0;
+  // How far they can be, if there are markers enough to tell.
+  std::optional<double> checked_mm;
 };
 
-// Lets every marker be that much farther from its place.
-void AllowMisplacement(double misplacement_mm, Robot& robot);
+// Allocates only to grow.
+class ReprojectionFitter {
+ public:
+  // Solves `problem`, whose shots are MovingParts, from each start, and keeps the best. A joint in which an equally
+  // good one differs is ambiguous. `starts` has a posture for each shot, then the same for the next start, and so on.
+  // `checked_mm` is that of an earlier fit. Null if no start could be solved. The result lasts until the next fit.
+  const ReprojectionFit* Fit(const RobotBundle& problem, std::span<const JointVector> starts,
+                             std::optional<double> checked_mm = {});
 
-// The sightings of markers on moving links by cameras that have a pose. The functions below take only such shots.
-Shot MovingPart(const Robot& robot, std::span<const Viewpoint> views, const Shot& shot);
+ private:
+  std::span<const RobotBundle> SolveEach(const RobotBundle& problem, std::span<const JointVector> starts);
+  double MedianMissMm();
+  void AllowForMisplacement(const RobotBundle& problem, double miss_mm, std::optional<double> checked_mm);
 
-// The postures that roughly fit a shot, the likeliest first. Needs no start.
-std::vector<JointVector> SearchPostures(const Robot& robot, std::span<const Viewpoint> views, const Shot& shot);
-
-// Solves each of `starts`, and keeps the best. A joint in which an equally good one differs is ambiguous.
-// None if no start could be solved.
-std::optional<ReprojectionFit> FitReprojection(std::vector<RobotBundle> starts);
-
-// Fits shots between which only the `moved` joints changed, so that each helps to settle the others.
-// Throws Error if the shots show that another joint moved too.
-ReprojectionFit FitCombined(const Robot& robot, const std::vector<Viewpoint>& views, std::span<const Shot> shots,
-                            std::uint64_t moved);
+  RobotBundleSolver solver_;
+  std::vector<RobotBundle> solved_;
+  RobotBundle loose_;
+  std::vector<double> misses_mm_;
+  ReprojectionFit fit_;
+};
 
 }  // namespace stria

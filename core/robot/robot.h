@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,11 @@ constexpr int kMaxLinks = 256;
 constexpr int kMaxJoints = 64;
 constexpr int kMaxMarkers = 1000;
 
-// A position for each of Robot::joints: radians, or millimetres for a linear one.
-using JointVector = Eigen::VectorXd;
+// These three never allocate. A JointVector's positions are radians, or millimetres for a linear joint.
+using JointVector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMaxJoints>;
+using JointMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxJoints, kMaxJoints>;
+template <typename T>
+using PerJoint = boost::container::static_vector<T, kMaxJoints>;
 
 // A joint that moves by itself. Mimic joints follow one of these.
 struct Joint {
@@ -118,7 +122,7 @@ class Posture {
 
  private:
   const Robot* robot_ = nullptr;
-  std::vector<Pose> world_from_link_;
+  boost::container::static_vector<Pose, kMaxLinks> world_from_link_;
 };
 
 }  // namespace stria

@@ -1,7 +1,5 @@
 #include "core/robot/sighting.h"
 
-#include <Eigen/Cholesky>
-
 #include "core/base/units.h"
 
 namespace stria {
@@ -24,6 +22,15 @@ MarkerSighting MakeSighting(int camera, int marker, const PatternFit& fit) {
   return {camera, marker, fit.corners, whitening, fit.response, fit.covariance_px2.trace() / 8 + Square(kFloorPx)};
 }
 
+void MovingPart(const Robot& robot, std::span<const Viewpoint> views, const Shot& shot, Shot& moving) {
+  moving.delays_s = shot.delays_s;
+  moving.sightings.clear();
+  for (const MarkerSighting& sighting : shot.sightings) {
+    if (views[sighting.camera].camera_from_world && !robot.OnRoot(sighting.marker))
+      moving.sightings.push_back(sighting);
+  }
+}
+
 std::optional<Quad> ExpectedQuad(const Viewpoint& view, const Mount& mount, const Pose& world_from_marker) {
   const Pose camera_from_marker = *view.camera_from_world * world_from_marker;
   Quad quad;
@@ -33,13 +40,6 @@ std::optional<Quad> ExpectedQuad(const Viewpoint& view, const Mount& mount, cons
     quad[k] = view.lens.Project(corner);
   }
   return IsConvex(quad) ? std::optional(quad) : std::nullopt;
-}
-
-Eigen::MatrixXd SolvePositive(const Eigen::MatrixXd& matrix, const Eigen::MatrixXd& right) {
-  if (matrix.size() == 0) return right;
-  const Eigen::LLT<Eigen::MatrixXd> factors(matrix);
-  if (factors.info() != Eigen::Success) return Eigen::MatrixXd::Constant(right.rows(), right.cols(), NAN);
-  return factors.solve(right);
 }
 
 }  // namespace stria

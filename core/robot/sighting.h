@@ -41,13 +41,13 @@ struct Shot {
   std::vector<double> delays_s{};  // Of each camera's exposure after the shot's time. Empty if they are all 0.
 };
 
+// What to make room for, so that a change of view allocates nothing. Only copies of a marker can add to it.
+inline std::size_t MostSightings(const Robot& robot, std::size_t cameras) { return robot.markers.size() * cameras; }
+
+// Leaves in `moving` the sightings of markers on moving links by cameras that have a pose.
+void MovingPart(const Robot& robot, std::span<const Viewpoint> views, const Shot& shot, Shot& moving);
+
 // Where the model puts a marker's corners. None unless it is in front of the camera, and faces it.
 std::optional<Quad> ExpectedQuad(const Viewpoint& view, const Mount& mount, const Pose& world_from_marker);
-
-// The inverse of a positive definite matrix, and the solution of a system with one. Here so as to be compiled once.
-Eigen::MatrixXd SolvePositive(const Eigen::MatrixXd& matrix, const Eigen::MatrixXd& right);
-inline Eigen::MatrixXd InvertPositive(const Eigen::MatrixXd& matrix) {
-  return SolvePositive(matrix, Eigen::MatrixXd::Identity(matrix.rows(), matrix.cols()));
-}
 
 }  // namespace stria

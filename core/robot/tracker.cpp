@@ -22,17 +22,18 @@ int CountOnRoot(const Robot& robot, std::span<const MarkerSighting> sightings) {
 }
 
 void NoteResiduals(const Robot& robot, const BundleShot& shot, RobotState& state) {
-  std::vector<double> errors_px;
-  std::vector<int> verdicts(robot.markers.size());  // Bit 0 if a sighting agrees, and bit 1 if one does not.
+  std::array<std::uint8_t, kMaxMarkers> verdicts{};  // Bit 0 if a sighting agrees, and bit 1 if one does not.
+  double squares_px2 = 0.0;
+  int agreeing = 0;
   for (std::size_t i = 0; i < shot.errors.size(); ++i) {
     const bool agrees = shot.errors[i] <= RobotBundle::kOutlier;
     verdicts[shot.shot->sightings[i].marker] |= agrees ? 1 : 2;
-    if (agrees) errors_px.push_back(shot.errors_px[i]);
+    if (agrees) squares_px2 += Square(shot.errors_px[i]), ++agreeing;
   }
-  for (int m = 0; m < std::ssize(verdicts); ++m) {
+  for (int m = 0; m < std::ssize(robot.markers); ++m) {
     if (verdicts[m] == 2) state.rejected_markers.push_back(m);
   }
-  if (!errors_px.empty()) state.rms_px = Rms(errors_px);
+  if (agreeing > 0) state.rms_px = std::sqrt(squares_px2 / agreeing);
 }
 
 }  // namespace
@@ -49,27 +50,31 @@ void RequirePosable(const Robot& robot, const Rig& rig) {
 }
 
 RobotTracker::RobotTracker(Robot robot, const Rig& rig, const TrackerOptions& options)
-    : robot_(std::move(robot)), options_(options), root_sightings_(rig.cameras.size()) {
+    : robot_(std::move(robot)),
+      options_(options),
+      root_sightings_(rig.cameras.size()),
+      search_(robot_),
+      problem_{.robot = &robot_, .shots = {{.shot = &moving_}}} {
   RequirePosable(robot_, rig);
   for (const RigCamera& camera : rig.cameras) {
     followers_.emplace_back(robot_, static_cast<int>(keepers_.size()));
-    keepers_.emplace_back(camera);
+    keepers_.emplace_back(robot_, camera);
   }
+  for (Shot* shot : {&state_.shot, &moving_}) shot->sightings.reserve(MostSightings(robot_, rig.cameras.size()));
+  state_.markers.reserve(robot_.markers.size());
+  state_.rejected_markers.reserve(robot_.markers.size());
 }
 
-RobotState RobotTracker::Update(const RobotImages& input) {
+const RobotState& RobotTracker::Update(const RobotImages& input) {
   if (memory_ && !(input.time_s > memory_->time_s && input.time_s < memory_->time_s + kMemoryS)) memory_.reset();
-  RobotState state;
-  state.followed = options_.follow && memory_ && Follow(input);
-  Gather(input, state);
-  state.markers = TriangulateMarkers(robot_, state.views, state.shot.sightings);
-  Conclude(input,
-           options_.method == PoseMethod::kReprojection
-               ? FitCorners(input, state)
-               : FitMarkerPoses(robot_, state.markers, options_.method, options_.normal_weight_mm),
-           state);
+  state_.followed = options_.follow && memory_ && Follow(input);
+  Gather(input);
+  triangulator_.Run(robot_, state_.views, state_.shot.sightings, state_.markers);
+  Conclude(input, options_.method == PoseMethod::kReprojection
+                      ? FitCorners(input)
+                      : pose_fitter_.Fit(robot_, state_.markers, options_.method, options_.normal_weight_mm));
   ++updates_;
-  return state;
+  return state_;
 }
 
 JointVector RobotTracker::Predicted(double time_s) const {
@@ -80,7 +85,7 @@ JointVector RobotTracker::Predicted(double time_s) const {
 bool RobotTracker::Follow(const RobotImages& input) {
   const bool whole =
       std::ranges::all_of(memory_->joints, [](const JointEstimate& j) { return j.position.has_value(); });
-  std::vector<JointEvidence> seen(robot_.joints.size());
+  PerJoint<JointEvidence> seen(robot_.joints.size());
   int moving = 0;
   for (std::size_t c = 0; c < followers_.size(); ++c) {
     if (input.images[c].empty()) continue;
@@ -103,70 +108,67 @@ bool RobotTracker::Follow(const RobotImages& input) {
   return moving > 0 && 3 * moving >= 2 * memory_->moving_sightings;
 }
 
-void RobotTracker::Gather(const RobotImages& input, RobotState& state) {
-  state.shot.delays_s = input.delays_s;
+void RobotTracker::Gather(const RobotImages& input) {
+  state_.shot.delays_s = input.delays_s;
+  state_.shot.sightings.clear();
+  state_.cameras.clear();
+  state_.views.clear();
   for (std::size_t c = 0; c < followers_.size(); ++c) {
     std::span<const MarkerSighting> sightings;
     if (!input.images[c].empty()) {
-      if (!state.followed) followers_[c].Search(input.images[c], keepers_[c].view().lens);
+      if (!state_.followed) followers_[c].Search(input.images[c], keepers_[c].view().lens);
       sightings = followers_[c].sightings();
       root_sightings_[c] = CountOnRoot(robot_, sightings);
     }
-    state.cameras.push_back(keepers_[c].Update(robot_, static_cast<int>(c), sightings));
-    state.views.push_back(keepers_[c].view());
-    state.shot.sightings.insert(state.shot.sightings.end(), sightings.begin(), sightings.end());
+    state_.cameras.push_back(keepers_[c].Update(sightings));
+    state_.views.push_back(keepers_[c].view());
+    state_.shot.sightings.insert(state_.shot.sightings.end(), sightings.begin(), sightings.end());
   }
 }
 
-std::optional<JointBelief> RobotTracker::ExpectedSpeeds(const RobotImages& input, bool followed) const {
+std::optional<JointBelief> RobotTracker::ExpectedSpeeds(const RobotImages& input) const {
   if (std::ranges::all_of(input.delays_s, [](double delay_s) { return delay_s == 0.0; })) return std::nullopt;
   JointBelief speeds{JointVector::Zero(robot_.joint_count()), JointVector(robot_.joint_count())};
   for (int j = 0; j < robot_.joint_count(); ++j) {
     const double unit = robot_.joints[j].unit();
     speeds.sigma[j] = kUnknownSpeed * unit;
-    if (!followed || !memory_->joints[j].speed) continue;
+    if (!state_.followed || !memory_->joints[j].speed) continue;
     speeds.mean[j] = memory_->speeds[j];
     speeds.sigma[j] = std::min(speeds.sigma[j], options_.acceleration * unit * (input.time_s - memory_->time_s));
   }
   return speeds;
 }
 
-std::vector<JointEvidence> RobotTracker::FitCorners(const RobotImages& input, RobotState& state) {
-  const Shot moving = MovingPart(robot_, state.views, state.shot);
-  // Few sightings cannot show that the markers are misplaced, but earlier ones may have.
-  constexpr std::size_t kFewSightings = 4;
-  Robot robot = robot_;
-  if (options_.follow && moving.sightings.size() < kFewSightings) AllowMisplacement(misplacement_mm_, robot);
-  const auto fit_from = [&](const std::vector<JointVector>& postures) {
-    std::vector<RobotBundle> starts;
-    for (const JointVector& posture : postures) {
-      const BundleShot shot{
-          .shot = &moving, .positions = posture, .known_speeds = ExpectedSpeeds(input, state.followed)};
-      starts.push_back({robot, state.views, {shot}});
-    }
-    return FitReprojection(std::move(starts));
-  };
-  // Following settles which of two look-alike postures it is only for joints that were known, and still fit.
-  const auto continues = [&](const ReprojectionFit& fit) {
-    for (int j = 0; j < robot_.joint_count(); ++j) {
-      const JointEvidence& now = fit.evidence[0][j];
-      const bool was_known = memory_->joints[j].position.has_value();
-      if (now.disagreeing > now.agreeing || (!was_known && JudgeJoint(robot_.joints[j], now).position)) return false;
-    }
-    return true;
-  };
-  std::optional<ReprojectionFit> fit;
-  if (state.followed) fit = fit_from({Predicted(input.time_s)});
-  if (!fit || !continues(*fit)) fit = fit_from(SearchPostures(robot_, state.views, moving));
-  if (!fit) return std::vector<JointEvidence>(robot_.joints.size(), {.disagreeing = 1});
-  NoteResiduals(robot_, fit->bundle.shots[0], state);
-  state.misplacement_mm = fit->misplacement_mm;
-  if (moving.sightings.size() >= kFewSightings || fit->misplacement_mm > misplacement_mm_)
-    misplacement_mm_ = fit->misplacement_mm;
+PerJoint<JointEvidence> RobotTracker::FitCorners(const RobotImages& input) {
+  MovingPart(robot_, state_.views, state_.shot, moving_);
+  problem_.views = state_.views;
+  problem_.shots[0].known_speeds = ExpectedSpeeds(input);
+  const ReprojectionFit* fit = nullptr;
+  if (state_.followed) fit = corner_fitter_.Fit(problem_, std::array{Predicted(input.time_s)}, checked_mm_);
+  if (fit == nullptr || !Continues(*fit)) {
+    fit = corner_fitter_.Fit(problem_, search_.Search(state_.views, moving_), checked_mm_);
+  }
+  state_.rejected_markers.clear();
+  state_.rms_px.reset();
+  state_.misplacement_mm = fit != nullptr ? fit->misplacement_mm : 0.0;
+  if (fit == nullptr) return PerJoint<JointEvidence>(robot_.joints.size(), {.disagreeing = 1});
+  NoteResiduals(robot_, fit->bundle->shots[0], state_);
+  // Few markers cannot show how well they are placed, but many did.
+  if (options_.follow && fit->checked_mm) checked_mm_ = fit->checked_mm;
   return fit->evidence[0];
 }
 
-void RobotTracker::Conclude(const RobotImages& input, std::vector<JointEvidence> evidence, RobotState& state) {
+// Following settles which of two look-alike postures it is only for joints that were known, and still fit.
+bool RobotTracker::Continues(const ReprojectionFit& fit) const {
+  for (int j = 0; j < robot_.joint_count(); ++j) {
+    const JointEvidence& now = fit.evidence[0][j];
+    const bool was_known = memory_->joints[j].position.has_value();
+    if (now.disagreeing > now.agreeing || (!was_known && JudgeJoint(robot_.joints[j], now).position)) return false;
+  }
+  return true;
+}
+
+void RobotTracker::Conclude(const RobotImages& input, PerJoint<JointEvidence> evidence) {
   // The paper's methods take all images as of one moment, so their spread in time counts as error.
   double timing_sigma_s = input.timing_sigma_s;
   if (options_.method != PoseMethod::kReprojection) timing_sigma_s = std::hypot(timing_sigma_s, Rms(input.delays_s));
@@ -181,13 +183,13 @@ void RobotTracker::Conclude(const RobotImages& input, std::vector<JointEvidence>
       speed = joint.Difference(evidence[j].position, memory_->positions[j]) / (input.time_s - memory_->time_s);
     }
     evidence[j].sigma = std::hypot(evidence[j].sigma, timing_sigma_s * speed.value_or(kUnknownSpeed * joint.unit()));
-    JointEstimate& estimate = state.joints.emplace_back(JudgeJoint(joint, evidence[j]));
+    JointEstimate& estimate = next.joints.emplace_back(JudgeJoint(joint, evidence[j]));
     if (estimate.position) estimate.speed = speed;
     next.positions[j] = evidence[j].position;
     next.speeds[j] = estimate.speed.value_or(0.0);
   }
-  next.joints = state.joints;
-  next.moving_sightings = static_cast<int>(state.shot.sightings.size()) - CountOnRoot(robot_, state.shot.sightings);
+  state_.joints.assign(next.joints.begin(), next.joints.end());
+  next.moving_sightings = static_cast<int>(state_.shot.sightings.size()) - CountOnRoot(robot_, state_.shot.sightings);
   memory_ = std::move(next);
 }
 

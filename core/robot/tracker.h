@@ -7,6 +7,7 @@
 #include "core/robot/camera_keeper.h"
 #include "core/robot/joint_state.h"
 #include "core/robot/marker_follower.h"
+#include "core/robot/posture_search.h"
 #include "core/robot/published_methods.h"
 #include "core/robot/reprojection.h"
 
@@ -45,6 +46,7 @@ struct RobotState {
 void RequirePosable(const Robot& robot, const Rig& rig);
 
 // Turns images into joint states: the pipeline of both `stria pose` and the daemon. One thread at a time.
+// It allocates only to grow, and to pose a camera that has no pose.
 class RobotTracker {
  public:
   // Throws as RequirePosable does.
@@ -53,7 +55,8 @@ class RobotTracker {
   RobotTracker& operator=(const RobotTracker&) = delete;
 
   [[nodiscard]] const Robot& robot() const { return robot_; }
-  RobotState Update(const RobotImages& input);
+  // The result lasts until the next update.
+  const RobotState& Update(const RobotImages& input);
 
  private:
   // What the last update left for the next.
@@ -61,16 +64,17 @@ class RobotTracker {
     double time_s = 0.0;
     JointVector positions;
     JointVector speeds;
-    std::vector<JointEstimate> joints;
+    PerJoint<JointEstimate> joints;
     int moving_sightings = 0;
   };
 
   [[nodiscard]] JointVector Predicted(double time_s) const;
   bool Follow(const RobotImages& input);
-  void Gather(const RobotImages& input, RobotState& state);
-  [[nodiscard]] std::optional<JointBelief> ExpectedSpeeds(const RobotImages& input, bool followed) const;
-  std::vector<JointEvidence> FitCorners(const RobotImages& input, RobotState& state);
-  void Conclude(const RobotImages& input, std::vector<JointEvidence> evidence, RobotState& state);
+  void Gather(const RobotImages& input);
+  [[nodiscard]] std::optional<JointBelief> ExpectedSpeeds(const RobotImages& input) const;
+  PerJoint<JointEvidence> FitCorners(const RobotImages& input);
+  [[nodiscard]] bool Continues(const ReprojectionFit& fit) const;
+  void Conclude(const RobotImages& input, PerJoint<JointEvidence> evidence);
 
   const Robot robot_;
   TrackerOptions options_;
@@ -78,8 +82,15 @@ class RobotTracker {
   std::vector<CameraKeeper> keepers_;
   std::vector<int> root_sightings_;  // Each camera's, in its last image.
   std::optional<Memory> memory_;
-  double misplacement_mm_ = 0.0;
+  std::optional<double> checked_mm_;  // See ReprojectionFit.
   std::size_t updates_ = 0;
+  MarkerTriangulator triangulator_;
+  MarkerPoseFitter pose_fitter_;
+  PostureSearch search_;
+  ReprojectionFitter corner_fitter_;
+  Shot moving_;
+  RobotBundle problem_;
+  RobotState state_;
 };
 
 }  // namespace stria

@@ -17,6 +17,16 @@ constexpr Duration kJointsStaleAfter = 1s;
 constexpr Duration kTrackAfterCall = 5s;  // So that a client that polls is answered at once.
 constexpr std::size_t kMaxWaitingCalls = 256;
 
+// A worker has all of it while the service is busy.
+struct Tracking {
+  Tracking(const RobotConfig& config, const Rig& rig) : tracker(config.robot, rig, config.options) {}
+
+  RobotTracker tracker;
+  CapturedSet set;  // Keeps the frames that `input` shows.
+  RobotImages input;
+  const RobotState* state = nullptr;
+};
+
 class RobotService final : public Service {
  public:
   RobotService(Station& station, RobotConfig config) : station_(station), config_(std::move(config)) {
@@ -36,15 +46,15 @@ class RobotService final : public Service {
  private:
   void TakeRig() {
     const std::shared_ptr<const LoadedRig> loaded = station_.library.rig();
-    if (tracker_ && (config_.rig || loaded == station_rig_)) return;
+    if (tracking_ && (config_.rig || loaded == station_rig_)) return;
     station_rig_ = loaded;
-    tracker_.reset();
+    tracking_.reset();
     tap_.reset();
     try {
       if (!config_.rig && !loaded) throw Error("the station has no rig yet");
       rig_ = config_.CamerasIn(config_.rig ? *config_.rig : loaded->rig);
       places_ = station_.CamerasOf(rig_);
-      tracker_ = std::make_shared<RobotTracker>(config_.robot, rig_, config_.options);
+      tracking_ = std::make_shared<Tracking>(config_, rig_);
       station_.faults.Clear(FaultCode::kService, "robot");
     } catch (const Error& error) {
       unusable_ = error.what();
@@ -58,7 +68,7 @@ class RobotService final : public Service {
     const bool stopped = station_.control.state() == StationState::kStopped;
     const bool wanted = Now() < called_until_ ||
                         std::ranges::any_of(kRobotEvents, [&](const char* type) { return station_.hub.Wants(type); });
-    const bool track = wanted && tracker_ && !stopped;
+    const bool track = wanted && tracking_ && !stopped;
     if (station_.arm) station_.arm->SetMoving(track);
     if (!track) {
       tap_.reset();
@@ -82,8 +92,11 @@ class RobotService final : public Service {
     Review();
   }
 
-  [[nodiscard]] RobotImages ImagesOf(const CapturedSet& set) const {
-    RobotImages input{set.info.time_s, std::vector<ImageView>(places_.size()), std::vector<double>(places_.size())};
+  void View(const CapturedSet& set, RobotImages& input) const {
+    input.time_s = set.info.time_s;
+    input.images.assign(places_.size(), {});
+    input.delays_s.assign(places_.size(), 0.0);
+    input.timing_sigma_s = 0.0;
     for (std::size_t c = 0; c < places_.size(); ++c) {
       const FramePtr& frame = set.frames[c];
       const Lens& lens = rig_.cameras[c].lens;
@@ -95,7 +108,6 @@ class RobotService final : public Service {
       const double slack_s = Seconds(frame->exposure_end - frame->exposure_begin) - exposure_s;
       input.timing_sigma_s = std::max(input.timing_sigma_s, slack_s / std::sqrt(12.0));
     }
-    return input;
   }
 
   void Track(const CapturedSet& set) {
@@ -104,12 +116,14 @@ class RobotService final : public Service {
       return;
     }
     busy_ = true;
-    const auto state = std::make_shared<RobotState>();
-    station_.workers.Run([set, state, tracker = tracker_, input = ImagesOf(set)] { *state = tracker->Update(input); },
-                         [this, state, info = set.info, tap = std::weak_ptr(tap_)](const std::string& error) {
+    tracking_->set = set;
+    View(set, tracking_->input);
+    station_.workers.Run([job = tracking_] { job->state = &job->tracker.Update(job->input); },
+                         [this, job = tracking_, tap = std::weak_ptr(tap_)](const std::string& error) {
                            busy_ = false;
+                           job->set.frames.clear();
                            if (tap.expired() || !tap_) return;
-                           error.empty() ? Announce(*state, info) : Withdraw(error);
+                           error.empty() ? Announce(*job->state, job->set.info) : Withdraw(error);
                          });
   }
 
@@ -145,8 +159,8 @@ class RobotService final : public Service {
   const RobotConfig config_;
   std::shared_ptr<const LoadedRig> station_rig_;
   Rig rig_;
-  std::vector<std::size_t> places_;        // Of its cameras among the station's.
-  std::shared_ptr<RobotTracker> tracker_;  // A worker has it while busy_. Null, and unusable_ says why, without a rig.
+  std::vector<std::size_t> places_;     // Of its cameras among the station's.
+  std::shared_ptr<Tracking> tracking_;  // Null, and unusable_ says why, without a rig.
   std::string unusable_;
   bool busy_ = false;
   std::int64_t skipped_ = 0;

@@ -147,9 +147,9 @@ Robot WithBarsAndMarkers(Robot robot) {
   return robot;
 }
 
-Robot StuckOnByEye(Robot robot) {
-  std::mt19937_64 random(5);
-  std::normal_distribution<double> normal;
+Robot StuckOnByEye(Robot robot, double share, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::normal_distribution<double> normal(0.0, share);
   const auto vector = [&] { return Vec3{normal(random), normal(random), normal(random)}; };
   for (Mount& mount : robot.markers) {
     const Vec3 turn = Radians(1.5) * vector();

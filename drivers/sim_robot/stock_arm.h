@@ -19,8 +19,8 @@ JointVector StockArmMotion(double time_s);
 // Any model, with its visuals replaced by bars between its joints and a board under it, and markers on all of them.
 Robot WithBarsAndMarkers(Robot robot);
 
-// Each marker on a moving link is moved by about 1 mm and 1.5 degrees an axis.
-Robot StuckOnByEye(Robot robot);
+// Each marker on a moving link is moved by about `share` times 1 mm and 1.5 degrees an axis.
+Robot StuckOnByEye(Robot robot, double share = 1.0, std::uint64_t seed = 5);
 
 // Without the markers that its last joint moves.
 Robot WithLastJointHidden(Robot robot);

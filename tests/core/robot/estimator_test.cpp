@@ -1,5 +1,6 @@
 #include <hwy/targets.h>
 
+#include "core/robot/combined_fit.h"
 #include "proto/robot/urdf_file.h"
 #include "tests/core/robot/robot_cell.h"
 #include "tests/support/support.h"
@@ -143,6 +144,27 @@ TEST(Estimators, MisplacedMarkersWidenTheUncertainty) {
   }
 }
 
+// The joints can take up all of such a marker's error, and leave no residual to show it.
+TEST(Estimators, ALoneMarkerThatIsMisplacedIsWithinTheUncertaintyOrNull) {
+  RobotCell cell(StockArm(), 2);
+  const JointVector truth = StockArmMotion(7);
+  RobotImages images = cell.Take(truth);
+  const RobotState all = RobotTracker(cell.robot, cell.rig).Update(images);
+  images.images[1] = {};
+  int stated = 0;
+  for (const MarkerSighting& sighting : all.shot.sightings) {
+    if (sighting.camera != 0 || cell.robot.OnRoot(sighting.marker)) continue;
+    SCOPED_TRACE(sighting.marker);
+    Robot believed = StuckOnByEye(cell.robot, 0.7);
+    believed.markers = {believed.markers[sighting.marker]};
+    believed.markers[0].size_mm *= 1.01;
+    const RobotState state = RobotTracker(believed, cell.rig).Update(images);
+    ExpectHonest(cell.robot, state, truth, 1.5);
+    for (const JointEstimate& joint : state.joints) stated += joint.position.has_value();
+  }
+  EXPECT_GE(stated, 6);
+}
+
 TEST(Estimators, MarkerPosesAndCameraPosesAreTrue) {
   RobotCell cell;
   const RobotState state = RobotTracker(cell.robot, WithoutPoses(cell.rig)).Update(cell.Take(StockArmMotion(0)));
@@ -167,13 +189,12 @@ TEST(Estimators, PosesCombineToSettleAJointThatOneHides) {
   RobotTracker tracker(seen.robot, seen.rig, kFromNothing);
   JointVector truth = StockArmMotion(2);
   const RobotState first = tracker.Update(hidden.Take(truth));
-  const auto moving = [&](const RobotState& state) { return MovingPart(seen.robot, state.views, state.shot); };
   truth[3] += 1.0;
-  const std::vector<Shot> shots = {moving(first), moving(tracker.Update(seen.Take(truth)))};
-  const ReprojectionFit fit = FitCombined(seen.robot, first.views, shots, JointBit(3));
+  const std::vector<Shot> shots = {first.shot, tracker.Update(seen.Take(truth)).shot};
+  const auto evidence = FitCombined(seen.robot, first.views, shots, JointBit(3));
   EXPECT_FALSE(first.joints[4].position);
-  EXPECT_NEAR(JudgeJoint(seen.robot.joints[4], fit.evidence[0][4]).position.value(), truth[4], Radians(0.05));
-  EXPECT_NEAR(fit.evidence[1][3].position - fit.evidence[0][3].position, 1.0, Radians(0.05));
+  EXPECT_NEAR(JudgeJoint(seen.robot.joints[4], evidence[0][4]).position.value(), truth[4], Radians(0.05));
+  EXPECT_NEAR(evidence[1][3].position - evidence[0][3].position, 1.0, Radians(0.05));
   EXPECT_THAT(ErrorOf([&] { FitCombined(seen.robot, first.views, shots, JointBit(1)); }),
               testing::HasSubstr("moved between the poses"));
 }

@@ -1,2 +1,3 @@
 stria_benchmark(marker_benchmark SOURCES marker_benchmark.cpp LINKS bench_allocations drivers_sim_robot proto_recording)
 stria_benchmark(robot_accuracy_benchmark SOURCES robot_accuracy_benchmark.cpp LINKS drivers_sim_robot proto_recording)
+stria_benchmark(joint_uncertainty_benchmark SOURCES joint_uncertainty_benchmark.cpp LINKS drivers_sim_robot proto_recording)

@@ -3,7 +3,6 @@
 // Each recording, which needs its own robot.yaml, adds a row for the search of its images.
 #include <fmt/format.h>
 
-#include <chrono>
 #include <iostream>
 #include <opencv2/aruco.hpp>
 #include <opencv2/imgproc.hpp>
@@ -15,10 +14,10 @@
 #include "drivers/sim_robot/robot_scene.h"
 #include "drivers/sim_robot/stock_arm.h"
 #include "proto/base/text.h"
-#include "proto/recording/parallel.h"
 #include "proto/recording/recording.h"
 #include "proto/robot/robot_file.h"
 #include "tools/bench/allocations/allocations.h"
+#include "tools/bench/scan/thread_scaling.h"
 #include "tools/bench/scan/thread_timer.h"
 
 namespace stria {
@@ -94,19 +93,12 @@ Row CompareSearch(const std::string& scene, const Robot& robot, const std::vecto
                  "detectMarkers", each_us(2, [&](const Image& image) { opencv.Run(image); }), Recall(robot, images));
 }
 
-// By the wall clock, so it needs two idle cores. The images are shared out as `stria markers` does it.
 Row CompareThreads(const std::string& scene, const Robot& robot, const std::vector<Image>& images) {
   const std::vector<Image> stream = Repeated(images);
   const Dictionary dictionary = Dictionary::Named(robot.dictionary);
-  std::array<double, 2> best_us = {INFINITY, INFINITY};
-  for (int run = 0; run < 20; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    ForEachIndex(stream.size(), 1 + run % 2, [&] {
-      return [&, detector = MarkerDetector(dictionary)](std::size_t i) mutable { detector.Detect(stream[i].view()); };
-    });
-    const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
-    best_us[run % 2] = std::min(best_us[run % 2], took.count() / static_cast<double>(stream.size()));
-  }
+  const std::array<double, 2> best_us = OneAndTwoThreads(stream.size(), [&] {
+    return [&, detector = MarkerDetector(dictionary)](std::size_t i) mutable { detector.Detect(stream[i].view()); };
+  });
   return Compare("Marker search, two threads", scene, best_us[1], "one thread", best_us[0]);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/robot/combined_fit.h"
 #include "proto/robot/robot_messages.h"
 #include "tools/cli/robot/robot_recording.h"
 
@@ -63,15 +64,14 @@ void PoseCombined(RobotRecording& recording, const PoseArguments& arguments, con
     throw Error("--only-moved combines at most {} poses", kMaxCombinedPoses);
   std::vector<std::size_t> indices(recording.frames().size());
   std::iota(indices.begin(), indices.end(), 0);
-  RobotRecording::Still still = recording.ReadStill(indices);
-  for (Shot& shot : still.shots) shot = MovingPart(robot, still.views, shot);
-  const ReprojectionFit fit = FitCombined(robot, still.views, still.shots, moved);
+  const RobotRecording::Still still = recording.ReadStill(indices);
+  const auto evidence = FitCombined(robot, still.views, still.shots, moved);
   for (const std::size_t index : indices) {
     RobotState state;
     state.views = still.views;
     state.shot = still.shots[index];
     for (int j = 0; j < robot.joint_count(); ++j)
-      state.joints.push_back(JudgeJoint(robot.joints[j], fit.evidence[index][j]));
+      state.joints.push_back(JudgeJoint(robot.joints[j], evidence[index][j]));
     const FrameInfo& info = recording.frames()[index];
     PrintJoints(JointStateMessage(robot, state, info.frame, info.time_s), arguments, global);
   }

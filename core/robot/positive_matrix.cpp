@@ -1,0 +1,37 @@
+#include "core/robot/positive_matrix.h"
+
+#include <Eigen/Cholesky>
+
+namespace stria {
+namespace {
+
+template <typename Triangle>
+void SolveTriangle(const Triangle& triangle, MatrixRef& right) {
+  if (right.size() == 0) return;
+  // The blocked solver takes its buffers from the heap once the triangle is large.
+  right.cols() == 1 ? triangle.solveInPlace(right.col(0)) : triangle.solveInPlace(right);
+}
+
+}  // namespace
+
+void FactorPositive(MatrixRef matrix) {
+  if (Eigen::LLT<MatrixRef>(matrix).info() != Eigen::Success) matrix.setConstant(NAN);
+}
+
+void HalfSolve(const ConstMatrixRef& factor, MatrixRef right) {
+  SolveTriangle(factor.triangularView<Eigen::Lower>(), right);
+}
+
+void SolveFactored(const ConstMatrixRef& factor, MatrixRef right) {
+  HalfSolve(factor, right);
+  SolveTriangle(factor.transpose().triangularView<Eigen::Upper>(), right);
+}
+
+Eigen::Map<Eigen::MatrixXd> ReusedMatrix::Zeroed(Eigen::Index rows, Eigen::Index columns) {
+  rows_ = rows;
+  columns_ = columns;
+  if (std::ssize(values_) < rows * columns) values_.resize(2 * rows * columns);
+  return view().setZero();
+}
+
+}  // namespace stria
