@@ -52,7 +52,9 @@ void Draft::FitConveyor(const std::vector<BoardView>& views, const std::vector<d
   std::vector<ConveyorStop> stops;
   for (const BoardView& view : views) {
     const Pose pose = LocateBoard(rig_, options_.board, view);
-    const double seen_mm = stops.empty() ? 0.0 : (pose.translation() - stops[0].world_from_board.translation()).norm();
+    // A chessboard may be found half a turn round, which moves its origin but not its centre.
+    const Vec3 centre(options_.board.centre_mm().x(), options_.board.centre_mm().y(), 0.0);
+    const double seen_mm = stops.empty() ? 0.0 : (pose * centre - stops[0].world_from_board * centre).norm();
     stops.push_back({positions_mm.empty() ? seen_mm : positions_mm[stops.size()], pose});
   }
   const ConveyorCalibration calibration = CalibrateConveyor(rig_, options_.board, stops);

@@ -97,5 +97,38 @@ TEST(GuidedCalibration, TakesOneCameraOverAConveyor) {
   EXPECT_TRUE(Eventually([&] { return !station.Lit(); }));
 }
 
+TEST(GuidedCalibration, LearnsAConveyorsScaleFromThePositionsThatAPlcReports) {
+  RunningStation station({{"cameras", "{left: {driver: sim, exposure_us: 8000}}"},
+                          {"sweep", ""},
+                          {"conveyor", "{direction: [0, -1, 0], position: plc}"}},
+                         false);
+  StartWithNoRig(station);
+  station.Call("calibration.start");
+  ASSERT_EQ(FollowUntil(station, "conveyor")["stage"], "conveyor");
+  const auto answer = [&] {
+    station.Call("calibration.next");
+    Json status;
+    EXPECT_TRUE(Eventually([&] { return (status = station.Call("calibration.status"))["waiting"] == true; }));
+    return status;
+  };
+  EXPECT_THAT(answer()["note"].get<std::string>(), HasSubstr("the PLC has not reported"));
+  // The simulator carries its board 15 mm at a time.
+  const auto carry = [&](std::array<double, 3> reported_mm) {
+    Json status;
+    for (const double position_mm : reported_mm) {
+      station.Call("conveyor", {{"position_mm", position_mm}});
+      status = answer();
+    }
+    return status;
+  };
+  EXPECT_THAT(carry({500, 515, 527})["note"].get<std::string>(), HasSubstr("the belt slips"));
+  const Json status = carry({700, 712, 724});
+  ASSERT_EQ(status["stage"], "stripe") << status["note"];
+  const Json& report = status["reports"].back();
+  // Its board is printed 0.2% too large, and no gauge block has shown that yet.
+  EXPECT_NEAR(report["conveyor_scale"].get<double>(), 15.0 / 12 / 1.002, 0.002);
+  EXPECT_NEAR(report["conveyor_direction"][1].get<double>(), -1.0, 1e-5);
+}
+
 }  // namespace
 }  // namespace stria
