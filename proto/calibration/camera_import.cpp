@@ -128,6 +128,7 @@ class RigImporter {
 
 Rig ImportRig(std::span<const std::filesystem::path> files, const ImportOptions& options) {
   if (!(options.unit_mm.value_or(1.0) > 0.0)) throw Error("the unit must be a positive number of millimetres");
+  if (files.size() > kMaxCameras) throw Error("there are {} files, and the limit is {}", files.size(), kMaxCameras);
   RigImporter importer(options);
   for (const auto& file : files) importer.Add(file);
   return importer.Finish();

@@ -14,11 +14,12 @@ Piece ReadPiece(const std::filesystem::path& path) {
   std::vector<Vec3> corners;
   for (int side = 0; side < 2; ++side) {
     std::vector<Vec3>& edge = piece.edges_mm[side];
-    for (const Yaml& corner : edges[side].Items()) {
+    const std::vector<Yaml> listed = edges[side].Items();
+    if (listed.size() < 3 || listed.size() > 100) edges[side].Fail("must list from 3 to 100 corners");
+    for (const Yaml& corner : listed) {
       if (!edge.empty() && corner.Vector() == edge.back()) corner.Fail("repeats the corner before it");
       corners.push_back(edge.emplace_back(corner.Vector()));
     }
-    if (edge.size() < 3 || edge.size() > 100) edges[side].Fail("must list from 3 to 100 corners");
   }
   const auto run = [&](int side) { return Vec3(piece.edges_mm[side].back() - piece.edges_mm[side].front()); };
   if (run(0).dot(run(1)) <= 0) yaml["edges"].Fail("must both run the same way");

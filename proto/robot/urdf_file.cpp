@@ -13,6 +13,7 @@ namespace stria {
 namespace {
 
 constexpr double kMmPerM = 1000.0;
+constexpr double kMaxOffsetM = 1000.0;
 // The XML parser recurses, so this also bounds its stack.
 constexpr std::ptrdiff_t kMaxUrdfTags = 20'000;
 
@@ -87,6 +88,10 @@ void AddSubtree(const urdf::ModelInterface& model, const urdf::Link& source, con
   if (held_by != nullptr) {
     link.joint_name = held_by->name;
     link.parent_from_joint = FromUrdf(held_by->parent_to_joint_origin_transform);
+    if (!(link.parent_from_joint.translation().norm() <= kMaxOffsetM * kMmPerM)) {
+      throw Error("joint '{}' is over {} m from its parent; a URDF's lengths are in metres", held_by->name,
+                  kMaxOffsetM);
+    }
   }
   if (held_by != nullptr && held_by->type != urdf::Joint::FIXED) {
     if (held_by->type == urdf::Joint::FLOATING || held_by->type == urdf::Joint::PLANAR) {

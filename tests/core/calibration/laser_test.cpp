@@ -9,6 +9,7 @@
 #include "drivers/sim/renderer.h"
 #include "drivers/sim/stock.h"
 #include "drivers/sim_board/board_scene.h"
+#include "drivers/sim_board/reference_piece.h"
 #include "tests/support/support.h"
 
 namespace stria {
@@ -152,19 +153,10 @@ TEST(LaserPlane, ComesFromStripesAcrossBoards) {
 }
 
 TEST(ReferencePiece, CalibratesFromTheStripesEndsAlone) {
-  // The thesis's wedge: it narrows along y, and slopes down from y = 30.
-  Piece piece;
-  piece.edges_mm = {
-      {{{0, 0, 46}, {11.04, 30, 46}, {23.31, 63.34, 9.08}}, {{53, 0, 46}, {41.96, 30, 46}, {29.69, 63.34, 9.08}}}};
-  Solid wedge{Cuboid(Vec3(0, 0, 0), Vec3(53, 63.34, 46))};
-  for (const auto& [normal, corner] : {std::pair(Vec3(-30, 11.04, 0), piece.edges_mm[0][1]),
-                                       {Vec3(30, 11.04, 0), piece.edges_mm[1][1]},
-                                       {Vec3(0, 36.92, 33.34), piece.edges_mm[0][1]}}) {
-    wedge.body.faces.push_back({normal.normalized(), normal.normalized().dot(corner)});
-  }
+  Piece piece{ReferenceWedgeEdges()};
   const Rig truth = StockRig();
   std::vector<std::vector<Stripe>> frames;
-  for (const Observation& seen : SweepOver({{wedge, Plate()}}, truth, truth).observations)
+  for (const Observation& seen : SweepOver(ReferenceWedgeScene(), truth, truth).observations)
     frames.push_back(seen.stripes);
   for (const bool keep_lenses : {false, true}) {
     const Calibration fit = CalibrateFromPiece(piece, truth.cameras, frames, keep_lenses);

@@ -1,1 +1,5 @@
 stria_benchmark(board_benchmark SOURCES board_benchmark.cpp LINKS core_calibration drivers_sim_board)
+stria_benchmark(calibrate_benchmark
+  SOURCES calibrate_benchmark.cpp calibrate_inputs.cpp
+  LINKS core_calibration drivers_sim_board drivers_sim_robot simulated_scan test_support)
+add_dependencies(calibrate_benchmark stria)

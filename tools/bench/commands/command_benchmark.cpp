@@ -1,7 +1,6 @@
 // Times `stria` commands and the console's requests, at the usual size and at ten times that.
 //   command_benchmark [FOLDER]    keeps the inputs in FOLDER, for the next run or for a profiler
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <fstream>
 #include <sstream>
@@ -11,6 +10,7 @@
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "tests/daemon/station/running_station.h"
+#include "tools/bench/commands/children_cpu.h"
 #include "tools/bench/commands/inputs.h"
 
 namespace stria {
@@ -24,13 +24,6 @@ struct Cost {
   double ms = 0.0;
   double peak_mb = 0.0;
 };
-
-double ChildrenCpuMs() {
-  rusage usage{};
-  ::getrusage(RUSAGE_CHILDREN, &usage);
-  const auto ms = [](const timeval& time) { return static_cast<double>(time.tv_sec * 1'000'000 + time.tv_usec) / 1e3; };
-  return ms(usage.ru_utime) + ms(usage.ru_stime);
-}
 
 double CpuMs(pid_t process) {
   clockid_t clock{};

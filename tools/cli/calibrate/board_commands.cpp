@@ -105,7 +105,11 @@ int RunWorld(const BoardArguments& arguments, const GlobalOptions& global) {
   const Recording recording(arguments.recording, &rig);
   RequireWithin("--thickness", arguments.thickness_mm, 0.0, 1000.0);
   const int view = arguments.world_view.empty() ? 0 : ViewNamed(recording, arguments.world_view);
-  const Pose world_from_board = LocateBoard(rig, board, FindViews(recording, board).views[view]);
+  BoardView on_plate{recording.path(view, 0).stem().string(), {}};
+  for (const Image& image : recording.ReadAll(view, Colour::kGrey)) {
+    on_plate.found.push_back(image.empty() ? std::nullopt : FindBoard(image.view(), board));
+  }
+  const Pose world_from_board = LocateBoard(rig, board, on_plate);
   Calibration moved;
   moved.rig = MovedRig(rig, PlateFromBoard(arguments.thickness_mm) * world_from_board.inverse());
   return arguments.output.Deliver(CalibrationMessage("world", moved), moved.rig, global);

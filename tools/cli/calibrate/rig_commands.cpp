@@ -15,16 +15,16 @@ struct RigArguments {
   std::string rig;
   std::string size;
   std::string format;
-  ImportOptions import;
+  ImportOptions options;
   RigOutput output;
 };
 
 int RunImport(RigArguments& arguments, const GlobalOptions& global) {
   if (!arguments.size.empty())
-    std::tie(arguments.import.width, arguments.import.height) = ParseImageSize(arguments.size);
+    std::tie(arguments.options.width, arguments.options.height) = ParseImageSize(arguments.size);
   Calibration imported;
   imported.rig =
-      ImportRig(std::vector<std::filesystem::path>(arguments.files.begin(), arguments.files.end()), arguments.import);
+      ImportRig(std::vector<std::filesystem::path>(arguments.files.begin(), arguments.files.end()), arguments.options);
   imported.advice = {imported.rig.cameras[0].camera_from_world
                          ? "set the world frame on the plate, unless the files did: stria calibrate world"
                          : "the files do not relate the cameras to each other, so the rig holds only their lenses",
@@ -57,32 +57,32 @@ int RunResize(const RigArguments& arguments, const GlobalOptions& global) {
 
 void AddRigCommands(Command stria) {
   const auto arguments = std::make_shared<RigArguments>();
-  Command import = CalibrateCommand(stria).Sub("import", "Make a rig from OpenCV or ROS camera YAML");
-  arguments->output.AddOptions(import);
-  import.Required("FILE", &arguments->files, "One for each camera, or OpenCV's intrinsics.yml and extrinsics.yml")
+  Command importer = CalibrateCommand(stria).Sub("import", "Make a rig from OpenCV or ROS camera YAML");
+  arguments->output.AddOptions(importer);
+  importer.Required("FILE", &arguments->files, "One for each camera, or OpenCV's intrinsics.yml and extrinsics.yml")
       .Option("--size", &arguments->size, "The images' size, as 640x480, if the files do not give it")
-      .Option("--unit", &arguments->import.unit_mm, "Millimetres in the files' unit (default: 1 for OpenCV, 1000 for ROS)")
+      .Option("--unit", &arguments->options.unit_mm,
+              "Millimetres in the files' unit (default: 1 for OpenCV, 1000 for ROS)")
       .Example("stria calibrate import left.yaml right.yaml --out rig.yaml")
-      .Run([arguments](const GlobalOptions& global) { return RunImport(*arguments, global);
-});
+      .Run([arguments](const GlobalOptions& global) { return RunImport(*arguments, global); });
 
-CalibrateCommand(stria)
-    .Sub("export", "Write a rig's cameras as OpenCV or ROS camera YAML")
-    .Required("RIG", &arguments->rig, "The rig")
-    .Required("--format", &arguments->format, "opencv or ros")
-    .Required("--out", &arguments->output.path, "The folder that gets a file for each camera")
-    .Example("stria calibrate export rig.yaml --format ros --out camera_info/")
-    .Run([arguments](const GlobalOptions&) { return RunExport(*arguments); });
+  CalibrateCommand(stria)
+      .Sub("export", "Write a rig's cameras as OpenCV or ROS camera YAML")
+      .Required("RIG", &arguments->rig, "The rig")
+      .Required("--format", &arguments->format, "opencv or ros")
+      .Required("--out", &arguments->output.path, "The folder that gets a file for each camera")
+      .Example("stria calibrate export rig.yaml --format ros --out camera_info/")
+      .Run([arguments](const GlobalOptions&) { return RunExport(*arguments); });
 
-Command resize = CalibrateCommand(stria).Sub("resize", "Adapt a rig to images that are scaled to another size");
-arguments->output.AddOptions(resize);
-resize.Required("RIG", &arguments->rig, "The rig")
-    .Required("--size", &arguments->size, "The new size, as 640x480")
-    .Example("stria calibrate resize rig.yaml --size 640x480 --out rig-vga.yaml")
-    .Run([arguments](const GlobalOptions& global) { return RunResize(*arguments, global); });
-}  // namespace
+  Command resize = CalibrateCommand(stria).Sub("resize", "Adapt a rig to images that are scaled to another size");
+  arguments->output.AddOptions(resize);
+  resize.Required("RIG", &arguments->rig, "The rig")
+      .Required("--size", &arguments->size, "The new size, as 640x480")
+      .Example("stria calibrate resize rig.yaml --size 640x480 --out rig-vga.yaml")
+      .Run([arguments](const GlobalOptions& global) { return RunResize(*arguments, global); });
+}
 
 const CommandGroup kRigGroup(44, AddRigCommands);
 
-}  // namespace stria
+}  // namespace
 }  // namespace stria

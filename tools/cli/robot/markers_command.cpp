@@ -1,5 +1,6 @@
 // stria markers
 #include <iostream>
+#include <map>
 #include <opencv2/imgproc.hpp>
 #include <set>
 
@@ -7,6 +8,7 @@
 #include "core/base/image_mat.h"
 #include "proto/base/text.h"
 #include "proto/recording/image_file.h"
+#include "proto/recording/parallel.h"
 #include "proto/robot/robot_messages.h"
 #include "tools/cli/command.h"
 
@@ -21,13 +23,23 @@ struct MarkersArguments {
 
 constexpr MarkerSearch kEitherPolarity{.plain = true, .inverted = true};
 
-// The smallest of the dictionaries that find the most.
+// The smallest of the dictionaries that find the most. Only the largest of each family is tried, as it starts with the
+// others.
 std::string OtherDictionaryHint(const ImageView& grey) {
+  static const std::vector<Dictionary> kAll = [] {
+    std::vector<Dictionary> all;
+    for (const std::string_view name : Dictionary::Names()) all.push_back(Dictionary::Named(name));
+    return all;
+  }();
   std::string_view best;
   std::size_t most = 0;
-  for (const std::string_view name : Dictionary::Names()) {
-    const std::size_t count = MarkerDetector(Dictionary::Named(name)).Detect(grey, kEitherPolarity).size();
-    if (count > most) best = name, most = count;
+  for (auto first = kAll.begin(), end = first; first != kAll.end(); first = end) {
+    end = std::find_if(first + 1, kAll.end(), [&](const Dictionary& other) { return !other.StartsWith(*first); });
+    MarkerDetector detector(*(end - 1));
+    const std::span<const Marker> markers = detector.Detect(grey, kEitherPolarity);
+    if (markers.size() <= most) continue;
+    most = markers.size();
+    best = std::find_if(first, end, [&](const Dictionary& one) { return one.size() > markers.back().id; })->name();
   }
   return most == 0 ? "nor of any other dictionary" : fmt::format("but {} of {}", most, best);
 }
@@ -63,31 +75,58 @@ std::filesystem::path DrawingPath(const std::filesystem::path& folder, const std
   return folder / (name + ".markers.png");
 }
 
-int ListMarkers(const MarkersArguments& arguments, const GlobalOptions& global) {
-  MarkerDetector detector(Dictionary::Named(arguments.dictionary));
-  std::set<std::string> drawn;
-  for (const std::string& path : arguments.images) {
-    const Image grey = ReadImage(path, Colour::kGrey);
-    const std::span<const Marker> markers = detector.Detect(grey.view(), kEitherPolarity);
-    std::vector<std::vector<std::string>> rows = {
-        {"id", "x", "y", "± px", "area", "sharpness", "contrast", "border", "sides", "confidence", ""}};
-    for (const Marker& marker : markers) {
-      const MarkerQuality quality = QualityOf(grey.view(), marker);
-      if (global.json) std::cout << JsonLine(MarkerMessage(path, marker, quality)) << '\n';
-      const auto text = [](double value, int decimals) { return fmt::format("{:.{}f}", value, decimals); };
-      rows.push_back({std::to_string(marker.id), text(marker.fit.centre.x(), 2), text(marker.fit.centre.y(), 2),
-                      text(quality.corner_uncertainty_px, 3), text(quality.area_px2, 0), text(quality.sharpness, 0),
-                      text(quality.contrast, 0), text(quality.border_px, 0), text(quality.side_ratio, 2),
-                      text(quality.confidence, 2), marker.inverted ? "inverted" : ""});
-    }
-    if (markers.empty()) {
-      std::cerr << fmt::format("{}: no markers of {}, {}\n", Printable(path), detector.dictionary().name(),
-                               OtherDictionaryHint(grey.view()));
-    } else if (!global.json) {
-      std::cout << Printable(path) << '\n' << TextTable(rows);
-    }
-    if (!arguments.draw.empty()) DrawMarkers(grey.view(), markers, DrawingPath(arguments.draw, path, drawn));
+// What is printed of one image.
+struct MarkerListing {
+  std::string out;
+  std::string err;
+};
+
+MarkerListing ListImage(MarkerDetector& detector, const std::string& path, const std::filesystem::path& drawing,
+                        bool json) {
+  const Image grey = ReadImage(path, Colour::kGrey);
+  const std::span<const Marker> markers = detector.Detect(grey.view(), kEitherPolarity);
+  if (!drawing.empty()) DrawMarkers(grey.view(), markers, drawing);
+  if (markers.empty()) {
+    return {"", fmt::format("{}: no markers of {}, {}\n", Printable(path), detector.dictionary().name(),
+                            OtherDictionaryHint(grey.view()))};
   }
+  std::string lines;
+  std::vector<std::vector<std::string>> rows = {
+      {"id", "x", "y", "± px", "area", "sharpness", "contrast", "border", "sides", "confidence", ""}};
+  for (const Marker& marker : markers) {
+    const MarkerQuality quality = QualityOf(grey.view(), marker);
+    if (json) lines += JsonLine(MarkerMessage(path, marker, quality)) + '\n';
+    const auto text = [](double value, int decimals) { return fmt::format("{:.{}f}", value, decimals); };
+    rows.push_back({std::to_string(marker.id), text(marker.fit.centre.x(), 2), text(marker.fit.centre.y(), 2),
+                    text(quality.corner_uncertainty_px, 3), text(quality.area_px2, 0), text(quality.sharpness, 0),
+                    text(quality.contrast, 0), text(quality.border_px, 0), text(quality.side_ratio, 2),
+                    text(quality.confidence, 2), marker.inverted ? "inverted" : ""});
+  }
+  return {json ? lines : Printable(path) + '\n' + TextTable(rows), ""};
+}
+
+int ListMarkers(const MarkersArguments& arguments, const GlobalOptions& global) {
+  const Dictionary dictionary = Dictionary::Named(arguments.dictionary);
+  const std::vector<std::string>& images = arguments.images;
+  std::vector<std::filesystem::path> drawings(images.size());
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < images.size() && !arguments.draw.empty(); ++i) {
+    drawings[i] = DrawingPath(arguments.draw, images[i], taken);
+  }
+  std::mutex mutex;
+  std::map<std::size_t, MarkerListing> waiting;  // For earlier images. Guarded by mutex, as is printed.
+  std::size_t printed = 0;
+  ForEachIndex(images.size(), 0, [&] {
+    return [&, detector = MarkerDetector(dictionary)](std::size_t i) mutable {
+      MarkerListing listing = ListImage(detector, images[i], drawings[i], global.json);
+      const std::lock_guard lock(mutex);
+      waiting[i] = std::move(listing);
+      for (; const auto next = waiting.extract(printed); ++printed) {
+        std::cout << next.mapped().out;
+        std::cerr << next.mapped().err;
+      }
+    };
+  });
   return kExitDone;
 }
 
