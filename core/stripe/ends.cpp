@@ -86,13 +86,51 @@ void RestoreClipped(const LaserSignal& signal, std::span<StripeSample> zone) {
   }
 }
 
+// Replaces the energy of every section, clipped or not, by that of a band on each side of the clipped cores. All parts
+// of a section fade in step, so the bands fade where the whole would have.
+void WeighFlanks(const LaserSignal& signal, std::span<StripeSample> zone) {
+  const ImageView& clipping = signal.laser_channel.empty() ? signal.image : signal.laser_channel;
+  float clipped_px = 0.0F;
+  for (const StripeSample& sample : zone) {
+    const int line = LineOf(sample);
+    const int middle = NearestPixel(Across(sample));
+    const int half = HalfWindow(sample.width_px);
+    const int last = std::min(middle + half, (sample.along_row ? clipping.width : clipping.height) - 1);
+    for (int at = std::max(0, middle - half); sample.saturated && at <= last; ++at)
+      clipped_px += (sample.along_row ? clipping.row(line)[at] : clipping.row(at)[line]) >= kClipLevel ? 1.0F : 0.0F;
+  }
+  const auto cores = static_cast<float>(std::ranges::count(zone, true, &StripeSample::saturated));
+  const float band_px = 0.5F * clipped_px / cores + 0.6F;  // To the middle of a band that is one pixel wide.
+  for (StripeSample& sample : zone) {
+    const int line = LineOf(sample);
+    const auto light = [&](int at) { return sample.along_row ? signal.Light(at, line) : signal.Light(line, at); };
+    const auto between = [&](float at) {
+      const float before = std::floor(at);
+      return std::lerp(light(static_cast<int>(before)), light(static_cast<int>(before) + 1), at - before);
+    };
+    sample.energy = std::max(0.01F, between(Across(sample) - band_px) + between(Across(sample) + band_px));
+  }
+}
+
+// A clipped core fades late, which would put the end too far out. RestoreClipped is the less noisy cure, but needs the
+// faint outer flanks, which a lit surface drowns.
+void UndoClipping(const LaserSignal& signal, std::span<StripeSample> zone) {
+  constexpr int kLitSurface = kClipLevel / 8;
+  const auto clipped_on_lit = std::ranges::count_if(zone, [&](const StripeSample& sample) {
+    const int x = std::clamp(NearestPixel(sample.x), 0, signal.image.width - 1);
+    const int y = std::clamp(NearestPixel(sample.y), 0, signal.image.height - 1);
+    return sample.saturated && signal.background.row(y)[x] > kLitSurface;
+  });
+  4 * clipped_on_lit >= std::ssize(zone) ? WeighFlanks(signal, zone) : RestoreClipped(signal, zone);
+}
+
 }  // namespace
 
 FadedEnd LocateEnd(const LaserSignal& signal, std::span<const StripeSample> samples, bool at_begin) {
   std::array<StripeSample, kEndZone> zone;  // From the outside in.
   const int count = std::min<int>(kEndZone, static_cast<int>(samples.size()));
   for (int i = 0; i < count; ++i) zone[i] = samples[at_begin ? i : samples.size() - 1 - i];
-  RestoreClipped(signal, std::span(zone).first(count));
+  UndoClipping(signal, std::span(zone).first(count));
   const auto energy = [&](int i) { return zone[std::min(i, count - 1)].energy; };
 
   // Glare can lead the trace on past the end, so the fall is looked for inside whatever is faint by comparison.

@@ -11,6 +11,13 @@ using testing::HasSubstr;
 
 const std::string kFlatTop = "  flat: {flatness: top, tolerance: 0.1}\n";
 
+TEST(Inspection, AStripeThatClipsOnALitPartDoesNotWidenIt) {
+  Shoot shoot{.scene = {{Plate(), Block()}, {.level = 150.0}}, .from_us = 1635.0, .to_us = 1745.0, .lines = 12};
+  shoot.laser.beam.peak *= 2.2;
+  const Measurement width = Inspect(ParseRecipe(BlockRecipeText(), "r.yaml"), ScanShoot(shoot), {}).measurements[1];
+  EXPECT_NEAR(width.value.value(), kBlockWidthMm, std::min(0.03, width.uncertainty));
+}
+
 TEST(Verdict, PassesOnlyWithinToleranceByTheUncertainty) {
   const Tolerance tolerance{10.0, 9.0, 11.0, false, true};
   EXPECT_EQ(JudgeValue(10.85, 0.1, tolerance), Verdict::kPass);
