@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "proto/base/files.h"
+#include "proto/base/lines.h"
 #include "proto/base/text.h"
 
 namespace stria {
@@ -36,9 +37,12 @@ void RequireModestShape(std::string_view text) {
   }
 }
 
-// Without the library's "[json.exception.type_error.302] ", and without the end of a long quotation.
+// Without the library's "[json.exception.type_error.302] ", its count of the lines of one line, and the end of a long
+// quotation.
 std::string CauseOf(const Json::exception& error) {
-  const std::string_view text = error.what();
+  constexpr std::string_view kFirstLine = "line 1, ";
+  std::string text = error.what();
+  if (const std::size_t at = text.find(kFirstLine); at != std::string::npos) text.erase(at, kFirstLine.size());
   return Printable(text.substr(text.find(' ') + 1, 200));
 }
 
@@ -59,9 +63,8 @@ void ReadJsonLines(const std::filesystem::path& path, std::size_t max_bytes, con
   std::string_view rest = text;
   if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    const std::string_view line = TakeLine(rest);
+    if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
     try {
       if (line.size() > kMaxJsonLineBytes) throw Error("longer than the limit of {} MiB", kMaxJsonLineBytes >> 20);
       Json object = ParseJson(line);

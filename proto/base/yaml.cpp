@@ -69,13 +69,12 @@ class SizeCheck : public YAML::EventHandler {
   std::vector<std::pair<YAML::anchor_t, std::size_t>> open_;  // Each open list or map, and the count at its start.
 };
 
-// What an editor does not show.
+// What an editor does not show, or a reader overlooks.
 std::string_view UnseenCause(const std::string& text) {
   if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
   if (text.find("\xC2\xA0") != std::string::npos)
     return "; the file holds no-break spaces, as text copied from a page does";
-  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
-    return "; its lines end in CR alone";
+  if (text.find("```") != std::string::npos) return "; remove the ``` lines that came with it from a page";
   return "";
 }
 
@@ -87,6 +86,12 @@ Yaml::Yaml(const YAML::Node& node, std::string file, std::string key, int line)
 Yaml Yaml::Read(const std::filesystem::path& path) { return Parse(ReadFile(path), path); }
 
 Yaml Yaml::Parse(const std::string& text, const std::filesystem::path& path) {
+  // YAML allows CR alone to end a line, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos) {
+    std::string mended = text;
+    std::ranges::replace(mended, '\r', '\n');
+    return Parse(mended, path);
+  }
   // yaml-cpp reads to the end of a bracket, at 250 bytes a mark, before it reports what is inside.
   const auto is_mark = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
   if (std::cmp_greater(std::ranges::count_if(text, is_mark), kMaxYamlValues))

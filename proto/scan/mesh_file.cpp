@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "proto/base/files.h"
+#include "proto/base/lines.h"
 #include "proto/base/text.h"
 #include "proto/scan/bytes.h"
 
@@ -47,10 +48,7 @@ std::vector<Triangle> TextFacets(std::string_view text, const std::filesystem::p
   std::size_t corners = 0;
   bool ended = false;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    std::string_view line(text.begin(),
-                          std::ranges::find_if(text, [](char end) { return end == '\n' || end == '\r'; }));
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    std::string_view line = TakeLine(text);
     const std::string_view word = TakeWord(line);
     ended = ended || IsKeyword(word.substr(0, 8), "endsolid");
     if (IsKeyword(word, "endloop") && corners % 3 != 0)

@@ -39,6 +39,14 @@ TEST(RecipeFile, RefusesAStrayCommaAtOnce) {
               testing::HasSubstr("r.yaml:1: not valid YAML: a stray ','"));
 }
 
+TEST(RecipeFile, TakesAnyLineEndAndNamesAFenceFromAPage) {
+  std::string text = BlockRecipeText();
+  EXPECT_THAT(ErrorOf([&] { ParseRecipe("```yaml\n" + text + "```\n", "r.yaml"); }),
+              testing::HasSubstr("remove the ```"));
+  std::ranges::replace(text, '\n', '\r');
+  EXPECT_EQ(ParseRecipe(text, "r.yaml").measurements.at(1).tolerance.nominal, kBlockWidthMm);
+}
+
 TEST(RecipeFile, TakesLimitsAsADrawingGivesThem) {
   for (const auto& [pair, lower] : {std::pair("[-0.1, 0.2]", 19.9), {"[+0.2, -0.1]", 19.9}, {"[+0.1, +0.2]", 20.1}}) {
     const std::string line = std::string("  it: {distance: [top, plate], nominal: 20, tolerance: ") + pair + "}\r\n";
@@ -58,6 +66,15 @@ TEST(MeshFile, ReadsBinaryAndTextStlAndRefusesACutOne) {
       "a.stl");
   ASSERT_EQ(text.faces.size(), 1U);
   EXPECT_FLOAT_EQ(AreaVector(text.triangle(0)).z(), 25.0F);
+}
+
+TEST(MeshFile, RefusesTextThatWouldLoseAFractionOrACorner) {
+  const auto refusal = [](const std::string& last) {
+    return ErrorOf([&] { ParseStl("solid\rvertex 0 0 0\rvertex 1 0 0\r" + last + "\rendloop\rendsolid", "a.stl"); });
+  };
+  EXPECT_EQ(refusal("vertex 0 1 2.5"), "no error");
+  EXPECT_EQ(refusal("vertex 0 1 2,5"), "a.stl:4: a vertex must be three numbers, with decimal points");
+  EXPECT_EQ(refusal("vertex 0 1 2\rvertex 1 1 2"), "a.stl:6: a facet must have three vertices");
 }
 
 TEST(CloudFile, InspectsToTheSameNumbersAndRefusesDamage) {

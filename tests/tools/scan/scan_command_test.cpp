@@ -128,6 +128,11 @@ TEST(StudyCommand, StudiesALogOfInspections) {
   EXPECT_NEAR(LastMessage(good)["measurements"]["height"]["cgk"], 1.897, 1e-3);
   EXPECT_THAT(ReadFile(scratch / "s.html"), HasSubstr("<circle"));
   EXPECT_EQ(RunStria({"study", scratch / "log.jsonl", "--true", "height=20.008"}).status, 1);
+  std::ranges::replace(log, '\n', '\r');
+  WriteFile(scratch / "log.jsonl",
+            log + R"({"type":"inspection","recipe":"block","measurements":{"height":{"lower":"1"}}})");
+  EXPECT_THAT(RunStria({"study", scratch / "log.jsonl"}).err,
+              HasSubstr("log.jsonl:11: an inspection needs 'lower' as a number"));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct StudyArguments {
 std::vector<Json> ReadInspections(const std::string& path) {
   std::vector<Json> inspections;
   ReadJsonLines(path, kMaxReadingsBytes, [&](const Json& message) {
-    if (message.value("type", "") == "inspection") inspections.push_back(StudiedPart(message));
+    if (message.value("type", Json()) == "inspection") inspections.push_back(StudiedPart(message));
   });
   if (inspections.empty()) throw Error("{}: holds no inspections, as 'stria sweep --json' prints them", path);
   return inspections;
