@@ -122,6 +122,19 @@ std::optional<Vec3> Locate(const Bundle& bundle, const KnownPoint& point, bool l
   return linear ? TriangulateLinear(matrices, pixels) : Triangulate(rays);
 }
 
+// The points are held, so no camera bears on another. False if one cannot be fitted.
+bool AdjustEachCamera(Bundle& bundle, unsigned terms) {
+  for (const Sighting& sighting : bundle.sightings) {
+    Lens& lens = bundle.lenses[sighting.camera];
+    Pose& pose = bundle.camera_from_world[sighting.camera];
+    Bundle alone{{lens}, {pose}, bundle.world_from_target, {}, {{0, 0, sighting.points}}};
+    if (!std::isfinite(Adjust(alone, {terms, BundleOptions::Anchor::kViews}))) return false;
+    lens = alone.lenses[0];
+    pose = alone.camera_from_world[0];
+  }
+  return true;
+}
+
 // A fit of all the points, and of all but each fold.
 struct CrossValidated {
   Bundle whole;
@@ -131,9 +144,8 @@ struct CrossValidated {
 
 // `terms` of kLensFixed asks for the linear fit.
 CrossValidated CrossValidate(const PointTable& table, const Bundle& linear, unsigned terms) {
-  const BundleOptions options{terms, BundleOptions::Anchor::kViews};
   CrossValidated result{terms == kLensFixed ? linear : StartFrom(linear, terms), {}};
-  if (terms != kLensFixed && !std::isfinite(Adjust(result.whole, options))) return result;
+  if (terms != kLensFixed && !AdjustEachCamera(result.whole, terms)) return result;
   const std::size_t folds = std::min(table.points.size(), kMaxPointFolds);
   for (std::size_t fold = 0; fold < folds; ++fold) {
     Bundle& refit = result.refits.emplace_back(result.whole);
@@ -141,7 +153,7 @@ CrossValidated CrossValidate(const PointTable& table, const Bundle& linear, unsi
     if (terms == kLensFixed) {
       refit = FitLinear(refit.sightings, linear.lenses[0].width, linear.lenses[0].height);
     } else {
-      Adjust(refit, options);
+      AdjustEachCamera(refit, terms);
     }
   }
   std::vector<double> errors_px;
