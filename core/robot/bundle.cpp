@@ -5,7 +5,7 @@
 
 #include "core/base/statistics.h"
 #include "core/base/units.h"
-#include "core/robot/positive_matrix.h"
+#include "core/robot/schur_system.h"
 
 namespace stria {
 namespace {
@@ -50,9 +50,8 @@ struct RobotBundleSolver::Workspace {
     std::vector<Linearised> sightings;
     std::vector<CornerColumn> columns;
     std::vector<int> unknowns;
-    ReusedMatrix own_factor;
-    ReusedMatrix own_by_common;  // Its last column is the step that the shot's own unknowns would take alone.
-    double own_gain = 0.0;
+    std::array<int, kMaxJoints> joint_at{};
+    int speeds_at = -1;
   };
 
   struct FreeCamera {
@@ -65,9 +64,7 @@ struct RobotBundleSolver::Workspace {
   std::vector<FreeCamera> cameras;
   std::vector<int> marker_at;                 // The first of its unknowns, or -1.
   std::array<std::vector<double>, 2> errors;  // On moving links, then on the root.
-  ReusedMatrix system;                        // Of the common unknowns: a lower triangle, and the gradient below it.
-  ReusedMatrix coupling;
-  ReusedMatrix column;
+  SchurSystem system;
 };
 
 namespace {
@@ -75,38 +72,24 @@ namespace {
 using Linearised = RobotBundleSolver::Workspace::Linearised;
 using ShotWork = RobotBundleSolver::Workspace::ShotWork;
 
-// One solution. Unknowns are numbered with those common to all shots first, and then one shot's own.
+// One solution.
 class BundleDescent {
  public:
   BundleDescent(RobotBundle& bundle, RobotBundleSolver::Workspace& work)
-      : bundle_(bundle), robot_(*bundle.robot), work_(work), shots_(work.shots), marker_at_(work.marker_at) {
+      : bundle_(bundle),
+        robot_(*bundle.robot),
+        work_(work),
+        shots_(work.shots),
+        marker_at_(work.marker_at),
+        system_(work.system) {
     shots_.resize(bundle.shots.size());
-    work.cameras.clear();
-    for (const Viewpoint& view : bundle.views) {
-      auto& camera = work.cameras.emplace_back();
-      if (!view.camera_from_world || !view.covariance) continue;
-      camera = {std::exchange(common_, common_ + 6), *view.camera_from_world, InvertPositive(*view.covariance)};
-    }
-    marker_at_.assign(robot_.markers.size(), -1);
-    for (const BundleShot& shot : bundle.shots) {
-      for (const MarkerSighting& sighting : shot.shot->sightings) {
-        int& at = marker_at_[sighting.marker];
-        if (at < 0 && PlacementMm(sighting.marker) > 0) at = std::exchange(common_, common_ + 6);
-      }
-    }
     bundle.link_from_marker.clear();
     for (const Mount& mount : robot_.markers) bundle.link_from_marker.push_back(mount.link_from_marker);
-    for (int j = 0; j < robot_.joint_count(); ++j) {
-      if (Shared(j)) joint_at_[j] = common_++;
-    }
-    speed_at_ = common_;
-    for (int j = 0; j < robot_.joint_count(); ++j) {
-      if (!Shared(j)) joint_at_[j] = speed_at_++;
-    }
     for (std::size_t s = 0; BundleShot & shot : bundle.shots) {
       MakeRoom(shot, shots_[s++]);
       shot.speeds = shot.known_speeds ? shot.known_speeds->mean : JointVector::Zero(robot_.joint_count());
     }
+    NumberUnknowns();
   }
 
   bool Run() {
@@ -116,22 +99,62 @@ class BundleDescent {
       const bool last = settled || iteration == kMaxIterations;
       for (std::size_t s = 0; s < shots_.size(); ++s) Linearise(bundle_.shots[s], shots_[s]);
       Weigh();
-      auto system = work_.system.Zeroed(common_ + 1, common_);
-      AddCommonPriors(system);
-      for (std::size_t s = 0; s < shots_.size(); ++s) Eliminate(bundle_.shots[s], shots_[s], last, system);
-      FactorPositive(system.topRows(common_));
-      if (last) return Report(system.topRows(common_));
-      auto step = work_.column.Zeroed(common_, 1);
-      step = system.row(common_).transpose();
-      SolveFactored(system.topRows(common_), step);
-      const double gain = Move(step.col(0)) + step.col(0).dot(system.row(common_));
+      system_.Clear();
+      AddPlacePriors();
+      for (std::size_t s = 0; s < shots_.size(); ++s) AddShot(bundle_.shots[s], shots_[s], last);
+      const double gain = system_.Solve();
       if (!std::isfinite(gain)) return false;
+      if (last) return Report();
+      Move();
       settled = gain < 0.2;  // A step of under half a sigma in all unknowns together.
     }
   }
 
  private:
-  using System = Eigen::Map<Eigen::MatrixXd>;
+  // No sighting ties two markers together, or two shots. Whichever have more unknowns are the system's blocks.
+  void NumberUnknowns() {
+    int next = 0;
+    const auto take = [&](int count) { return std::exchange(next, next + count); };
+    work_.cameras.clear();
+    for (const Viewpoint& view : bundle_.views) {
+      auto& camera = work_.cameras.emplace_back();
+      if (!view.camera_from_world || !view.covariance) continue;
+      camera = {take(6), *view.camera_from_world, InvertPositive(*view.covariance)};
+    }
+    int each_shot = bundle_.shots[0].known_speeds ? robot_.joint_count() : 0;
+    for (int j = 0; j < robot_.joint_count(); ++j) {
+      const int at = Shared(j) ? take(1) : -1;
+      for (ShotWork& shot : shots_) shot.joint_at[j] = at;
+      each_shot += Shared(j) ? 0 : 1;
+    }
+    const auto number_shots = [&] {
+      for (ShotWork& shot : shots_) {
+        for (int j = 0; j < robot_.joint_count(); ++j) {
+          if (!Shared(j)) shot.joint_at[j] = take(1);
+        }
+        if (bundle_.shots[0].known_speeds) shot.speeds_at = take(robot_.joint_count());
+      }
+    };
+    const int markers = MarkFreeMarkers();
+    const int shots = static_cast<int>(shots_.size());
+    const bool by_marker = 6 * markers > each_shot * shots;
+    if (by_marker) number_shots();
+    const int before_markers = next;
+    for (int& at : marker_at_) at = at < 0 ? at : take(6);
+    by_marker ? system_.Reshape(before_markers, markers, 6) : system_.Reshape(next, shots, each_shot);
+    if (!by_marker) number_shots();
+  }
+
+  // Returns how many there are.
+  int MarkFreeMarkers() {
+    marker_at_.assign(robot_.markers.size(), -1);
+    for (const BundleShot& shot : bundle_.shots) {
+      for (const MarkerSighting& sighting : shot.shot->sightings) {
+        if (PlacementMm(sighting.marker) > 0) marker_at_[sighting.marker] = 0;
+      }
+    }
+    return static_cast<int>(std::ranges::count(marker_at_, 0));
+  }
 
   // For as many sightings as the shot has room for.
   void MakeRoom(BundleShot& shot, ShotWork& work) {
@@ -199,8 +222,8 @@ class BundleDescent {
       add(marker_at_[sighting.marker] + k, camera_from_marker, unit.head<3>(), unit.tail<3>());
     }
     posture_.ForEachMotion(mount.link, [&](int joint, const Vec3& turn, const Vec3& shift) {
-      add(joint_at_[joint], camera_from_world, turn, shift);
-      if (delay_s != 0.0) add(speed_at_ + joint, camera_from_world, delay_s * turn, delay_s * shift);
+      add(work.joint_at[joint], camera_from_world, turn, shift);
+      if (delay_s != 0.0) add(work.speeds_at + joint, camera_from_world, delay_s * turn, delay_s * shift);
     });
     work.sightings.push_back(
         {whitening.lazyProduct(residual), residual.norm() / 2, first, static_cast<int>(work.columns.size()) - first});
@@ -225,40 +248,30 @@ class BundleDescent {
 
   static double Rms8(const Linearised& sighting) { return std::sqrt(sighting.residual.squaredNorm() / 8); }
 
-  void AddCommonPriors(System& system) const {
+  void AddPlacePriors() {
     for (std::size_t c = 0; c < work_.cameras.size(); ++c) {
       const auto& [at, start, information] = work_.cameras[c];
       if (at < 0) continue;
-      system.block<6, 6>(at, at) += information;
-      const Twist moved = TwistOf(*bundle_.views[c].camera_from_world * start.inverse());
-      system.block<1, 6>(common_, at) -= information.lazyProduct(moved).transpose();
+      const Twist pull = -information.lazyProduct(TwistOf(*bundle_.views[c].camera_from_world * start.inverse()));
+      for (int row = 0; row < 6; ++row) {
+        system_.Pull(at + row, pull[row]);
+        for (int column = 0; column <= row; ++column) system_.Add(at + row, at + column, information(row, column));
+      }
     }
     for (std::size_t m = 0; m < marker_at_.size(); ++m) {
       if (marker_at_[m] < 0) continue;
       const Twist moved = TwistOf(robot_.markers[m].link_from_marker.inverse() * bundle_.link_from_marker[m]);
-      for (int k = 0; k < 6; ++k) {
-        const double weight = Square(kCoverageFactor * (k < 3 ? kLeverMm : 1.0) / PlacementMm(m));
-        system(marker_at_[m] + k, marker_at_[m] + k) += weight;
-        system(common_, marker_at_[m] + k) -= weight * moved[k];
-      }
+      const double sigma_mm = PlacementMm(m) / kCoverageFactor;
+      for (int k = 0; k < 6; ++k) Believe(marker_at_[m] + k, -moved[k], k < 3 ? sigma_mm / kLeverMm : sigma_mm);
     }
   }
 
-  // Adds one shot to the common system, less what its own unknowns can explain: the Schur complement.
-  void Eliminate(BundleShot& shot, ShotWork& work, bool last, System& system) const {
-    const int own = speed_at_ - common_ + (shot.known_speeds ? robot_.joint_count() : 0);
-    System own_system = work.own_factor.Zeroed(own, own);
-    System coupling = work_.coupling.Zeroed(own, common_ + 1);
-    const auto add = [&](int one, int other, double value) {
-      const int row = std::max(one, other);
-      const int column = std::min(one, other);
-      (row < common_      ? system(row, column)
-       : column < common_ ? coupling(row - common_, column)
-                          : own_system(row - common_, column - common_)) += value;
-    };
-    const auto pull = [&](int row, double value) {
-      (row < common_ ? system(common_, row) : coupling(row - common_, common_)) += value;
-    };
+  void Believe(int unknown, double step, double sigma) {
+    system_.Add(unknown, unknown, 1.0 / Square(sigma));
+    system_.Pull(unknown, step / Square(sigma));
+  }
+
+  void AddShot(BundleShot& shot, const ShotWork& work, bool last) {
     shot.errors.clear();
     shot.errors_px.clear();
     for (std::size_t i = 0; i < work.sightings.size(); ++i) {
@@ -271,39 +284,27 @@ class BundleDescent {
       const double weight = 1.0 / (variance_[kind] * (1.0 + Square(error / kHalfWeightError)));
       for (int a = sighting.first; a < sighting.first + sighting.count; ++a) {
         const CornerColumn weighted = weight * work.columns[a];
-        pull(work.unknowns[a], weighted.dot(sighting.residual));
+        system_.Pull(work.unknowns[a], weighted.dot(sighting.residual));
         for (int b = sighting.first; b <= a; ++b) {
           // A joint and its mimic on one chain give two columns of one unknown.
           const double times = b != a && work.unknowns[b] == work.unknowns[a] ? 2 : 1;
-          add(work.unknowns[a], work.unknowns[b], times * weighted.dot(work.columns[b]));
+          system_.Add(work.unknowns[a], work.unknowns[b], times * weighted.dot(work.columns[b]));
         }
       }
     }
-    const auto believe = [&](int unknown, const JointBelief& belief, int j, double value) {
-      add(unknown, unknown, 1.0 / Square(belief.sigma[j]));
-      pull(unknown, (belief.mean[j] - value) / Square(belief.sigma[j]));
-    };
     for (int j = 0; j < robot_.joint_count(); ++j) {
       // Until the end, this damps the joints that the images say little about.
-      add(joint_at_[j], joint_at_[j], 1.0 / Square((last ? kVague : 0.1) * robot_.joints[j].unit()));
-      if (shot.known_positions) believe(joint_at_[j], *shot.known_positions, j, shot.positions[j]);
-      if (shot.known_speeds) believe(speed_at_ + j, *shot.known_speeds, j, shot.speeds[j]);
-    }
-    System own_by_common = work.own_by_common.Zeroed(own, common_ + 1);
-    own_by_common = coupling;
-    FactorPositive(own_system);
-    SolveFactored(own_system, own_by_common);
-    work.own_gain = own_by_common.col(common_).dot(coupling.col(common_));
-    for (int k = 0; k < common_; ++k) {
-      if (coupling.col(k).isZero(0.0)) continue;  // Each shot sees only some of the markers.
-      const int rest = common_ + 1 - k;
-      system.col(k).tail(rest) -= own_by_common.rightCols(rest).transpose().lazyProduct(coupling.col(k));
+      Believe(work.joint_at[j], 0.0, (last ? kVague : 0.1) * robot_.joints[j].unit());
+      if (const auto& known = shot.known_positions)
+        Believe(work.joint_at[j], known->mean[j] - shot.positions[j], known->sigma[j]);
+      if (const auto& known = shot.known_speeds)
+        Believe(work.speeds_at + j, known->mean[j] - shot.speeds[j], known->sigma[j]);
     }
   }
 
-  // Returns the gain of the shots' own unknowns.
-  double Move(const Eigen::Ref<const Eigen::VectorXd>& common_step) {
-    const auto motion = [&](int at) { return MakePose(common_step.segment<3>(at), common_step.segment<3>(at + 3)); };
+  void Move() {
+    const auto step = system_.step();
+    const auto motion = [&](int at) { return MakePose(step.block<3, 1>(at, 0), step.block<3, 1>(at + 3, 0)); };
     for (std::size_t c = 0; c < work_.cameras.size(); ++c) {
       std::optional<Pose>& pose = bundle_.views[c].camera_from_world;
       if (work_.cameras[c].at >= 0) pose = motion(work_.cameras[c].at) * *pose;
@@ -312,66 +313,36 @@ class BundleDescent {
       Pose& pose = bundle_.link_from_marker[m];
       if (marker_at_[m] >= 0) pose = pose * motion(marker_at_[m]);
     }
-    double gain = 0.0;
     for (std::size_t s = 0; s < shots_.size(); ++s) {
       BundleShot& shot = bundle_.shots[s];
-      const System own = shots_[s].own_by_common.view();
-      const auto step = [&](int at) {
-        if (at < common_) return common_step[at];
-        return own(at - common_, common_) - own.row(at - common_).head(common_).dot(common_step);
-      };
       for (int j = 0; j < robot_.joint_count(); ++j) {
-        shot.positions[j] += step(joint_at_[j]);
-        if (shot.known_speeds) shot.speeds[j] += step(speed_at_ + j);
+        shot.positions[j] += step(shots_[s].joint_at[j], 0);
+        if (shot.known_speeds) shot.speeds[j] += step(shots_[s].speeds_at + j, 0);
       }
-      gain += shots_[s].own_gain;
     }
-    return gain;
   }
 
-  // That of one unknown of a factored system.
-  [[nodiscard]] double Variance(const ConstMatrixRef& factor, int at) const {
-    System unit = work_.column.Zeroed(factor.rows() - at, 1);
-    unit(0, 0) = 1.0;
-    HalfSolve(factor.bottomRightCorner(unit.rows(), unit.rows()), unit);
-    return unit.squaredNorm();
-  }
-
-  [[nodiscard]] double JointVariance(const ConstMatrixRef& factor, ShotWork& work, int joint) const {
-    const int at = joint_at_[joint];
-    if (Shared(joint)) return Variance(factor, at);
-    const double own = Variance(work.own_factor.view(), at - common_);
-    System by_common = work_.column.Zeroed(common_, 1);
-    by_common = work.own_by_common.view().row(at - common_).head(common_).transpose();
-    HalfSolve(factor, by_common);
-    return own + by_common.squaredNorm();
-  }
-
-  void ReportCovariances(const ConstMatrixRef& factor) {
+  void ReportCovariances() {
     for (std::size_t c = 0; c < work_.cameras.size(); ++c) {
-      const int at = work_.cameras[c].at;
-      if (at < 0) continue;
-      System half = work_.column.Zeroed(common_, 6);
-      half.middleRows<6>(at).setIdentity();
-      HalfSolve(factor, half);
-      bundle_.views[c].covariance = half.transpose().lazyProduct(half);
+      if (work_.cameras[c].at >= 0) system_.Covariance(work_.cameras[c].at, *bundle_.views[c].covariance);
     }
     bundle_.marker_sigmas_mm.clear();
     for (const int at : marker_at_) {
-      double variance = 0.0;
-      for (int k = 3; k < 6 && at >= 0; ++k) variance = std::max(variance, Variance(factor, at + k));
-      bundle_.marker_sigmas_mm.push_back(std::sqrt(variance));
+      Mat3 covariance = Mat3::Zero();
+      if (at >= 0) system_.Covariance(at + 3, covariance);
+      bundle_.marker_sigmas_mm.push_back(std::sqrt(covariance.diagonal().maxCoeff()));
     }
   }
 
-  bool Report(const ConstMatrixRef& factor) {
+  bool Report() {
     bundle_.noise = noise_[0];
-    if (bundle_.with_covariances) ReportCovariances(factor);
-    bool finite = factor.diagonal().allFinite();
+    if (bundle_.with_covariances) ReportCovariances();
+    bool finite = true;
     for (std::size_t s = 0; s < shots_.size(); ++s) {
       JointVector& sigmas = bundle_.shots[s].sigmas;
       sigmas.resize(robot_.joint_count());
-      for (int j = 0; j < robot_.joint_count(); ++j) sigmas[j] = std::sqrt(JointVariance(factor, shots_[s], j));
+      for (int j = 0; j < robot_.joint_count(); ++j) system_.Covariance(shots_[s].joint_at[j], sigmas.segment(j, 1));
+      sigmas = sigmas.cwiseSqrt();
       finite = finite && sigmas.allFinite();
     }
     return finite;
@@ -382,9 +353,7 @@ class BundleDescent {
   RobotBundleSolver::Workspace& work_;
   std::vector<ShotWork>& shots_;
   std::vector<int>& marker_at_;
-  std::array<int, kMaxJoints> joint_at_{};
-  int common_ = 0;
-  int speed_at_ = 0;
+  SchurSystem& system_;
   std::array<double, 2> noise_{};  // On moving links, then on the root.
   std::array<double, 2> variance_{};
   Posture posture_;

@@ -18,6 +18,7 @@ struct BundleShot {
   JointVector positions{};
   std::optional<JointBelief> known_positions{};
   // Per second. Given, each camera sees the joints as they were at its own delay, and the speeds are fitted too.
+  // It is given for every shot of a bundle, or for none.
   std::optional<JointBelief> known_speeds{};
 
   // Results.

@@ -22,16 +22,8 @@ void HalfSolve(const ConstMatrixRef& factor, MatrixRef right) {
   SolveTriangle(factor.triangularView<Eigen::Lower>(), right);
 }
 
-void SolveFactored(const ConstMatrixRef& factor, MatrixRef right) {
-  HalfSolve(factor, right);
+void SolveBack(const ConstMatrixRef& factor, MatrixRef right) {
   SolveTriangle(factor.transpose().triangularView<Eigen::Upper>(), right);
-}
-
-Eigen::Map<Eigen::MatrixXd> ReusedMatrix::Zeroed(Eigen::Index rows, Eigen::Index columns) {
-  rows_ = rows;
-  columns_ = columns;
-  if (std::ssize(values_) < rows * columns) values_.resize(2 * rows * columns);
-  return view().setZero();
 }
 
 }  // namespace stria

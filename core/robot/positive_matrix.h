@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <vector>
 
 // Positive definite systems, solved in place so that nothing is allocated. Only a matrix's lower triangle is read.
 namespace stria {
@@ -13,8 +12,13 @@ using ConstMatrixRef = Eigen::Ref<const Eigen::MatrixXd>;
 void FactorPositive(MatrixRef matrix);
 // Multiplies `right` by the inverse of L.
 void HalfSolve(const ConstMatrixRef& factor, MatrixRef right);
+// Multiplies `right` by the inverse of L transposed.
+void SolveBack(const ConstMatrixRef& factor, MatrixRef right);
 // Multiplies `right` by the inverse of the matrix that was factored.
-void SolveFactored(const ConstMatrixRef& factor, MatrixRef right);
+inline void SolveFactored(const ConstMatrixRef& factor, const MatrixRef& right) {
+  HalfSolve(factor, right);
+  SolveBack(factor, right);
+}
 
 template <typename Matrix>
 Matrix InvertPositive(Matrix matrix) {
@@ -23,17 +27,5 @@ Matrix InvertPositive(Matrix matrix) {
   SolveFactored(matrix, inverse);
   return inverse;
 }
-
-// A matrix whose size changes, and which allocates only to grow.
-class ReusedMatrix {
- public:
-  Eigen::Map<Eigen::MatrixXd> Zeroed(Eigen::Index rows, Eigen::Index columns);
-  Eigen::Map<Eigen::MatrixXd> view() { return {values_.data(), rows_, columns_}; }
-
- private:
-  std::vector<double> values_;
-  Eigen::Index rows_ = 0;
-  Eigen::Index columns_ = 0;
-};
 
 }  // namespace stria
