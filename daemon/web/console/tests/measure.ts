@@ -1,4 +1,4 @@
-// Not a test: prints the console's figures. See docs/console.md.
+// Not a test: prints the console's figures. See docs/figures.md.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
