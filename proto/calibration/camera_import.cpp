@@ -65,7 +65,7 @@ class RigImporter {
     }
     CheckBaselines();
     rig_.accuracy.scale = kPrinterScaleUncertainty;
-    return rig_;
+    return ParseRig(RigText(rig_), "the imported rig");  // So that it is held to every rule of a rig.
   }
 
  private:

@@ -215,12 +215,7 @@ Reader CameraReader() {
           },
           [](const std::string& text) {
             Put("camera.yaml", text);
-            const Rig rig = ImportRig(std::array{std::filesystem::path("camera.yaml")});
-            try {
-              ParseRig(RigText(rig), "rig.yaml");
-            } catch (const Error& error) {
-              throw std::logic_error(fmt::format("the imported rig cannot be read back: {}", error.what()));
-            }
+            ImportRig(std::array{std::filesystem::path("camera.yaml")});
           }};
 }
 

@@ -63,6 +63,11 @@ class FuzzedStation {
     for (const ServiceStarter& start : setup.services) services_.push_back(start(station_));
   }
 
+  ~FuzzedStation() {
+    station_.laser.Close();
+    station_.Join();
+  }
+
   // As one connection with every right. Each answer must be JSON-RPC, and must not pass on a library's complaint about
   // a parameter that nobody checked.
   void Converse(const std::string& text) {
@@ -91,11 +96,12 @@ class FuzzedStation {
   std::vector<std::unique_ptr<Service>> services_;
 };
 
-FuzzedStation* fuzzed_station = nullptr;  // Its threads run until the process ends.
+// As a thread's own it ends before any static object, which its threads may be using.
+thread_local std::unique_ptr<FuzzedStation> fuzzed_station;
 
 std::vector<std::string> StartStation() {
   std::filesystem::remove_all("state");
-  fuzzed_station = new FuzzedStation(SetupOf(kFuzzedStation));
+  fuzzed_station = std::make_unique<FuzzedStation>(SetupOf(kFuzzedStation));
   Json calls = Json::parse(R"({
     "status": {}, "start": {}, "clear": {}, "laser_on": {"number": 1}, "laser_off": {}, "servo": {"pulse_us": 1690},
     "subscribe": {"events": ["status", "profile", "inspection", "change"]},

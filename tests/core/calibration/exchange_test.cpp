@@ -61,6 +61,15 @@ TEST(CameraYaml, ImportsWhatOpenCvsStereoSampleWrites) {
   EXPECT_NEAR(rig.PosedCameras()[1].centre.x(), 83.0, 1e-9);
 }
 
+TEST(CameraYaml, RefusesWhatNoRigMayHold) {
+  const ScratchFolder folder;
+  const std::filesystem::path files[] = {folder / "a.yaml"};
+  RigCamera camera = StockRig().cameras[0];
+  camera.name = "stereo/";
+  WriteFile(files[0], OpenCvCameraText(camera));
+  EXPECT_THAT(ErrorOf([&] { ImportRig(files); }), testing::HasSubstr("a camera's name must not be empty"));
+}
+
 TEST(RigChange, MovesEveryPartOfARigTogether) {
   Rig rig = StockRig();
   const Vec3 point(10, 20, 5);
