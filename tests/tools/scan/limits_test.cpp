@@ -95,6 +95,7 @@ TEST(Limits, Recordings) {
 TEST(Limits, Options) {
   EXPECT_THAT(RunStria({"scan", "a", "--threads", "257"}).err, HasSubstr("--threads takes 1 to 256"));
   EXPECT_THAT(RunStria({"scan", "a", "--laser", "3"}).err, HasSubstr("--laser takes 1 or 2"));
+  EXPECT_THAT(RunStria({"verify", "flat", "a", "--limit", "inf"}).err, HasSubstr("--limit must be a length"));
   EXPECT_THAT(RunStria({"study", "--repeat", "1001"}).err, HasSubstr("from 1 to 1000"));
   EXPECT_THAT(RunStria({"study", "a", "--true", "height=nan"}).err, HasSubstr("as height=20.002"));
 }

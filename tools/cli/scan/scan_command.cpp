@@ -4,6 +4,7 @@
 #include "core/inspection/locate.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
+#include "proto/report/height_map_file.h"
 #include "proto/report/inspection_report.h"
 #include "proto/report/top_view.h"
 #include "proto/scan/cloud_file.h"

@@ -44,7 +44,13 @@ std::vector<Quantity> Probe(Artefact artefact, const Scan& scan, const VerifyArg
 }
 
 int RunVerify(Artefact artefact, const VerifyArguments& arguments, bool json) {
-  if (!(arguments.limit_mm > 0.0)) throw Error("--limit must be more than 0");
+  const auto require_length = [](const char* option, double mm) {
+    if (!(mm > 0.0 && std::isfinite(mm))) throw Error("{} must be a length of more than 0", option);
+  };
+  require_length("--limit", arguments.limit_mm);
+  if (arguments.form_limit_mm) require_length("--form-limit", *arguments.form_limit_mm);
+  if (artefact != Artefact::kFlat) require_length("--diameter", arguments.diameter_mm);
+  if (artefact == Artefact::kBallBar) require_length("--length", arguments.length_mm);
   std::vector<std::vector<std::string>> rows = {{"Scan", "Quantity", "Error (mm)", "Limit (mm)", "Verdict"}};
   Json results = Json::array();
   std::vector<Image> pictures;
