@@ -18,6 +18,11 @@ double MisfitLimit(const Dictionary& dictionary, double cell_px) {
 
 }  // namespace
 
+MarkerDetector::MarkerDetector(Dictionary dictionary) : dictionary_(std::move(dictionary)) {
+  outlines_.reserve(1024);
+  markers_.reserve(128);
+}
+
 std::span<const Marker> MarkerDetector::Detect(const ImageView& grey, const MarkerSearch& search) {
   markers_.clear();
   response_ = {};

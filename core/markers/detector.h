@@ -30,7 +30,7 @@ struct MarkerSearch {
 // the image's edge or partly hidden is left out, and never misread. One thread at a time. Allocates only to grow.
 class MarkerDetector {
  public:
-  explicit MarkerDetector(Dictionary dictionary) : dictionary_(std::move(dictionary)) {}
+  explicit MarkerDetector(Dictionary dictionary);
 
   [[nodiscard]] const Dictionary& dictionary() const { return dictionary_; }
 

@@ -71,6 +71,7 @@ void QuadFinder::JoinRows(int y) {
 
 void QuadFinder::GatherShapes(int height, int min_side_px) {
   shapes_.clear();
+  shapes_.reserve(runs_.size());
   for (int y = 0; y < height; ++y) {
     for (int i = first_run_[y]; i < first_run_[y + 1]; ++i) {
       Run& run = runs_[i];
