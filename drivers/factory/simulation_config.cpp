@@ -24,7 +24,7 @@ void ReadRoom(const Yaml& node, RoomLight& room) {
 
 SimOptions ReadSimOptions(const Yaml& node, const std::filesystem::path& config_folder) {
   node.AllowKeys({"part", "pose", "seed", "cameras", "rig", "room_light", "flicker", "printed_plate", "colour",
-                  "frames_per_s", "in_phase"});
+                  "frames_per_s", "in_phase", "edge_samples"});
   SimOptions options;
   options.scene = ReadPart(node);
   ReadRoom(node, options.scene.room);
@@ -36,6 +36,7 @@ SimOptions ReadSimOptions(const Yaml& node, const std::filesystem::path& config_
     options.rig = ReadRig(config_folder / rig->Text());
   }
   if (const auto colour = node.Find("colour")) options.sensor.colour = colour->Flag();
+  if (const auto samples = node.Find("edge_samples")) options.sensor.edge_samples = samples->Integer(1, 1000);
   if (const auto rate = node.Find("frames_per_s")) options.frames_per_s = rate->Number(1.0, 120.0);
   if (const auto in_phase = node.Find("in_phase")) options.in_phase = in_phase->Flag();
   return options;

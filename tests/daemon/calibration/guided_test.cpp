@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/calibration/rig_change.h"
 #include "drivers/sim/stock.h"
 #include "proto/base/files.h"
 #include "proto/rig/rig_file.h"
@@ -38,8 +39,22 @@ void StartWithNoRig(RunningStation& station) {
   }));
 }
 
+// One camera, with small pictures that are quick to draw.
+class StationOverConveyor : public RunningStation {
+ public:
+  explicit StationOverConveyor(const std::string& conveyor)
+      : RunningStation({{"cameras", "{left: {driver: sim, exposure_us: 8000}}"},
+                        {"simulation", "{rig: true-rig.yaml, edge_samples: 8}"},
+                        {"sweep", ""},
+                        {"conveyor", conveyor}},
+                       false) {
+    WriteFile(*this / "true-rig.yaml", RigText(ResizedRig(StockRig({.cameras = 1}), 400, 300)));
+    StartWithNoRig(*this);
+  }
+};
+
 TEST(GuidedCalibration, FromNothingMeasuresTheBlockAndThenCatchesABump) {
-  RunningStation station({}, false);
+  RunningStation station({{"simulation", "{edge_samples: 8}"}}, false);
   StartWithNoRig(station);
   const Finished guided = RunProgram({"sh", "-c", R"(printf '\n\n' | "$0" --socket "$1" calibrate --gauge 25)",
                                       BuildPath("bin/stria"), station.socket()});
@@ -82,11 +97,7 @@ TEST(GuidedCalibration, ChangesTheRigOnlyOnceAcceptedAndKeepsTheOldOne) {
 }
 
 TEST(GuidedCalibration, TakesOneCameraOverAConveyor) {
-  RunningStation station({{"cameras", "{left: {driver: sim, exposure_us: 8000}}"},
-                          {"sweep", ""},
-                          {"conveyor", "{direction: [0, -1, 0], position: speed, speed_mm_per_s: 4, length_mm: 24}"}},
-                         false);
-  StartWithNoRig(station);
+  const StationOverConveyor station("{direction: [0, -1, 0], position: speed, speed_mm_per_s: 4, length_mm: 24}");
   station.Call("calibration.start", {{"gauge_mm", 25}});
   const Json status = FollowUntil(station, "done");
   ASSERT_EQ(status["stage"], "done") << status["note"];
@@ -98,11 +109,7 @@ TEST(GuidedCalibration, TakesOneCameraOverAConveyor) {
 }
 
 TEST(GuidedCalibration, LearnsAConveyorsScaleFromThePositionsThatAPlcReports) {
-  RunningStation station({{"cameras", "{left: {driver: sim, exposure_us: 8000}}"},
-                          {"sweep", ""},
-                          {"conveyor", "{direction: [0, -1, 0], position: plc}"}},
-                         false);
-  StartWithNoRig(station);
+  const StationOverConveyor station("{direction: [0, -1, 0], position: plc}");
   station.Call("calibration.start");
   ASSERT_EQ(FollowUntil(station, "conveyor")["stage"], "conveyor");
   const auto answer = [&] {
