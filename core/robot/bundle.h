@@ -50,7 +50,8 @@ struct RobotBundle {
   [[nodiscard]] double Cost(double scale) const;
 };
 
-// Robust Gauss-Newton on the reprojections of every sighting's corners. Allocates only to grow.
+// Robust Gauss-Newton on the reprojections of every sighting's corners. It runs for every frame set, so unlike
+// the lenses' adjustment it does without Ceres, and allocates only to grow.
 class RobotBundleSolver {
  public:
   RobotBundleSolver();

@@ -28,6 +28,16 @@ JointEstimate JudgeJoint(const Joint& joint, const JointEvidence& evidence) {
   return {.position = position, .uncertainty = uncertainty, .confidence = confidence, .doubt = JointDoubt::kNone};
 }
 
+PlacementCheck::PlacementCheck(double residual_mm, int shown, int joints) : sigma_mm(residual_mm) {
+  constexpr double kByRulerMm = 2.0;  // What is presumed of markers that nothing has checked.
+  // Student's t at 95%, from one degree of freedom on.
+  constexpr std::array kStudent = {12.7, 4.3, 3.2, 2.8, 2.6, 2.4, 2.4, 2.3, 2.3};
+  const int spare = shown - joints;
+  if (spare > 0) sigma_mm *= std::sqrt(1.0 * shown / spare);
+  if (spare > std::ssize(kStudent)) return;
+  unchecked_mm = spare > 0 ? std::min(kByRulerMm, kStudent[spare - 1] * sigma_mm) : kByRulerMm;
+}
+
 void CountObservation(const Robot& robot, int link, bool agrees, PerJoint<JointEvidence>& evidence) {
   const std::uint64_t moving = robot.JointsMoving(link);
   for (int j = 0; j < robot.joint_count(); ++j) {

@@ -37,6 +37,16 @@ struct JointEvidence {
 // The one place that decides between a number and null.
 JointEstimate JudgeJoint(const Joint& joint, const JointEvidence& evidence);
 
+// What markers' residuals can say of how well they are placed.
+struct PlacementCheck {
+  // The markers show `shown` ways of being misplaced, of which each of the fitted `joints` can hide one.
+  PlacementCheck(double residual_mm, int shown, int joints);
+
+  double sigma_mm;  // With what the joints hide added back.
+  // If the markers are too few: how far out they may be all the same, at 95%.
+  std::optional<double> unchecked_mm;
+};
+
 // Counts an observation of `link` for each joint that moves it.
 void CountObservation(const Robot& robot, int link, bool agrees, PerJoint<JointEvidence>& evidence);
 

@@ -83,15 +83,21 @@ void Assess(const Robot& robot, std::span<ChainGroup> groups, const JointVector&
   constexpr double kFloorMm = 0.01;
   constexpr double kMismatchMm = 10.0;
   std::size_t agreeing = 0;
+  std::uint64_t joints = 0;
   double squares = 0.0;
   for (const ChainGroup& group : groups) {
     const double error_mm = std::sqrt(ChainFit(robot, {&group, 1}, INFINITY).Linearise(positions, INFINITY) / 3);
     CountObservation(robot, group.link, error_mm < kMismatchMm, evidence);
     if (error_mm >= kMismatchMm) continue;
+    joints |= robot.JointsMoving(group.link);
     groups[agreeing++] = group;
     squares += Square(error_mm);
   }
-  const double variance = squares / std::max<double>(1, agreeing) + Square(kFloorMm);
+  // A position and a normal are five numbers.
+  const PlacementCheck check(std::sqrt(squares / std::max<double>(1, agreeing)), 5 * static_cast<int>(agreeing),
+                             std::popcount(joints));
+  const double variance =
+      Square(std::max(check.sigma_mm, check.unchecked_mm.value_or(0.0) / kCoverageFactor)) + Square(kFloorMm);
   ChainFit fit(robot, groups.first(agreeing), INFINITY);
   fit.Linearise(positions, INFINITY);
   JointMatrix information = fit.information() / variance;

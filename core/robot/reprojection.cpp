@@ -40,15 +40,10 @@ void PoolShared(std::uint64_t shared, std::vector<PerJoint<JointEvidence>>& evid
   }
 }
 
-// A marker's image shows about four of the six ways in which it can be misplaced. Each joint can hide one of them all.
-struct PlacementChecks {
-  int shown = 0;
-  int spare = 0;
-};
-
-PlacementChecks CountChecks(const RobotBundle& bundle) {
-  constexpr int kShownByMarker = 4;
-  PlacementChecks most;
+// By the shot that can say most. A marker's image shows about four of the six ways in which it can be misplaced.
+PlacementCheck CheckPlacement(const RobotBundle& bundle, double miss_mm) {
+  int most_shown = 0;
+  int its_joints = 0;
   for (const BundleShot& shot : bundle.shots) {
     std::bitset<kMaxMarkers> markers;
     std::uint64_t joints = 0;
@@ -58,10 +53,10 @@ PlacementChecks CountChecks(const RobotBundle& bundle) {
       markers.set(marker);
       joints |= bundle.robot->JointsMoving(bundle.robot->markers[marker].link);
     }
-    const int shown = kShownByMarker * static_cast<int>(markers.count());
-    if (shown - std::popcount(joints) > most.spare) most = {shown, shown - std::popcount(joints)};
+    const int shown = 4 * static_cast<int>(markers.count());
+    if (shown - std::popcount(joints) > most_shown - its_joints) most_shown = shown, its_joints = std::popcount(joints);
   }
-  return most;
+  return {miss_mm, most_shown, its_joints};
 }
 
 }  // namespace
@@ -101,19 +96,11 @@ double ReprojectionFitter::MedianMissMm() {
 void ReprojectionFitter::AllowForMisplacement(const RobotBundle& problem, double miss_mm,
                                               std::optional<double> checked_mm) {
   constexpr double kExactNoise = 2.5;  // Markers that are where the model says leave less.
-  constexpr double kByRulerMm = 2.0;   // What is presumed of markers that nothing has checked.
-  // Student's t at 95%, for each number of spare checks that is too small.
-  constexpr std::array<double, 10> kStudent = {INFINITY, 12.7, 4.3, 3.2, 2.8, 2.6, 2.4, 2.4, 2.3, 2.3};
-  const PlacementChecks checks = CountChecks(*fit_.bundle);
-  const double sigma_mm = miss_mm * (checks.spare > 0 ? std::sqrt(1.0 * checks.shown / checks.spare) : 1.0);
-  fit_.misplacement_mm = fit_.bundle->noise > kExactNoise ? kCoverageFactor * sigma_mm : 0.0;
-  double allowed_mm = fit_.misplacement_mm;
-  if (checks.spare >= std::ssize(kStudent)) {
-    fit_.checked_mm = kCoverageFactor * sigma_mm;
-  } else {
-    // In this order, nothing times infinity gives what is presumed.
-    allowed_mm = std::max(allowed_mm, checked_mm.value_or(std::min(kByRulerMm, kStudent[checks.spare] * sigma_mm)));
-  }
+  const PlacementCheck check = CheckPlacement(*fit_.bundle, miss_mm);
+  fit_.misplacement_mm = fit_.bundle->noise > kExactNoise ? kCoverageFactor * check.sigma_mm : 0.0;
+  if (!check.unchecked_mm) fit_.checked_mm = kCoverageFactor * check.sigma_mm;
+  const double allowed_mm =
+      std::max(fit_.misplacement_mm, check.unchecked_mm ? checked_mm.value_or(*check.unchecked_mm) : 0.0);
   if (allowed_mm == 0) return;
   loose_ = problem;
   for (std::size_t s = 0; s < loose_.shots.size(); ++s) loose_.shots[s].positions = fit_.bundle->shots[s].positions;

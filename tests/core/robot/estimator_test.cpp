@@ -148,7 +148,8 @@ TEST(Estimators, MisplacedMarkersWidenTheUncertainty) {
 TEST(Estimators, ALoneMarkerThatIsMisplacedIsWithinTheUncertaintyOrNull) {
   RobotCell cell(StockArm(), 2);
   const JointVector truth = StockArmMotion(7);
-  RobotImages images = cell.Take(truth);
+  const RobotImages both = cell.Take(truth);
+  RobotImages images = both;
   const RobotState all = RobotTracker(cell.robot, cell.rig).Update(images);
   images.images[1] = {};
   int stated = 0;
@@ -160,6 +161,8 @@ TEST(Estimators, ALoneMarkerThatIsMisplacedIsWithinTheUncertaintyOrNull) {
     believed.markers[0].size_mm *= 1.01;
     const RobotState state = RobotTracker(believed, cell.rig).Update(images);
     ExpectHonest(cell.robot, state, truth, 1.5);
+    ExpectHonest(cell.robot, RobotTracker(believed, cell.rig, {.method = PoseMethod::kHybrid}).Update(both), truth,
+                 1.5);
     for (const JointEstimate& joint : state.joints) stated += joint.position.has_value();
   }
   EXPECT_GE(stated, 6);
