@@ -43,6 +43,7 @@ class AravisCamera final : public Camera {
     Stop();
     SetImage();
     SetTiming();
+    SetLinear();
     SetOthers(options);
     OpenStream();
     Start();
@@ -165,6 +166,23 @@ class AravisCamera final : public Camera {
     format_.frames_per_s = arv_camera_get_frame_rate(camera(), error_.out());
     error_.Require("read the frame rate");
     if (!(format_.frames_per_s > 0.0)) throw Error("the camera reports no frame rate");
+  }
+
+  // An edge is placed where the stripe is half as bright, so grey levels must be in proportion to the light.
+  void SetLinear() {
+    const auto feature = [this](const char* name) {
+      const bool available = arv_camera_is_feature_available(camera(), name, error_.out()) != FALSE;
+      return available ? arv_device_get_feature(arv_camera_get_device(camera()), name) : nullptr;
+    };
+    for (const char* name : {"GammaEnable", "LUTEnable", "SharpeningEnable"}) {
+      if (!ARV_IS_GC_BOOLEAN(feature(name)) || arv_camera_get_boolean(camera(), name, error_.out()) == FALSE) continue;
+      arv_camera_set_boolean(camera(), name, FALSE, error_.out());
+      error_.Require(fmt::format("turn {} off", name));
+    }
+    if (ARV_IS_GC_BOOLEAN(feature("GammaEnable")) || !ARV_IS_GC_FLOAT(feature("Gamma"))) return;
+    if (arv_camera_get_float(camera(), "Gamma", error_.out()) == 1.0) return;
+    arv_camera_set_float(camera(), "Gamma", 1.0, error_.out());
+    error_.Require("set Gamma to 1");
   }
 
   void SetOthers(const AravisOptions& options) {

@@ -107,6 +107,7 @@ class Dc1394Camera final : public Camera {
     format_ = SetIidcMode(camera_.get(), options);
     period_ = FromSeconds(1.0 / format_.frames_per_s);
     HoldLevels(options);
+    SetLinear(options.gamma);
     const bool has_trigger = Feature(DC1394_FEATURE_TRIGGER).available == DC1394_TRUE;
     if (capture_.trigger == Trigger::kHardware && !has_trigger) throw Error("the camera has no trigger input");
     if (has_trigger) RequireIidc(dc1394_external_trigger_set_power(camera_.get(), DC1394_OFF), "run free");
@@ -164,6 +165,24 @@ class Dc1394Camera final : public Camera {
     if (options.shutter) SetRegister(DC1394_FEATURE_SHUTTER, "shutter", *options.shutter);
     if (options.gain) SetRegister(DC1394_FEATURE_GAIN, "gain", *options.gain);
     ReadExposure();
+  }
+
+  // An edge is placed where the stripe is half as bright, so grey levels must be in proportion to the light.
+  void SetLinear(std::optional<int> gamma_register) {
+    const auto switch_off = [this](const dc1394feature_info_t& info) {
+      return info.available == DC1394_TRUE && info.on_off_capable == DC1394_TRUE &&
+             dc1394_feature_set_power(camera_.get(), info.id, DC1394_OFF) == DC1394_SUCCESS;
+    };
+    switch_off(Feature(DC1394_FEATURE_SHARPNESS));
+    if (gamma_register) return SetRegister(DC1394_FEATURE_GAMMA, "gamma", *gamma_register);
+    const dc1394feature_info_t gamma = Feature(DC1394_FEATURE_GAMMA);
+    if (gamma.available != DC1394_TRUE || switch_off(gamma) || SetAbsolute(DC1394_FEATURE_GAMMA, 1.0)) return;
+    // A register with two or three values chooses among curves, and the first is taken to be none.
+    if (gamma.max - gamma.min <= 2) return SetRegister(DC1394_FEATURE_GAMMA, "gamma", gamma.min);
+    throw Error(
+        "the camera's gamma cannot be switched off; give 'gamma', the value from {} to {} that its manual "
+        "calls linear",
+        gamma.min, gamma.max);
   }
 
   void SetRegister(dc1394feature_t id, std::string_view name, std::uint32_t value) {

@@ -18,6 +18,7 @@ struct Dc1394Options {
   // Register values, for cameras that do not take seconds and decibels.
   std::optional<int> shutter;
   std::optional<int> gain;
+  std::optional<int> gamma;  // The register value for a gamma of 1, where the camera does not say.
 };
 
 // An IIDC camera on IEEE 1394. Throws Error.

@@ -75,7 +75,7 @@ void AllowKeysWith(const Yaml& node, std::vector<std::string_view> keys, std::in
 Dc1394Options ReadDc1394Options(const Yaml& node, std::vector<std::string_view> keys) {
   Dc1394Options options;
   options.capture = ReadCapture(node, keys);
-  AllowKeysWith(node, keys, {"guid", "format7", "speed_mbit", "shutter", "gain"});
+  AllowKeysWith(node, keys, {"guid", "format7", "speed_mbit", "shutter", "gain", "gamma"});
   options.guid = ReadGuid(node["guid"]);
   if (const auto mode = node.Find("format7")) options.format7 = mode->Integer(0, 7);
   if (const auto offset = node.Find("offset"); offset && !options.format7) offset->Fail("needs 'format7'");
@@ -83,6 +83,7 @@ Dc1394Options ReadDc1394Options(const Yaml& node, std::vector<std::string_view> 
     options.speed_mbit = 100 << speed->Choice({"100", "200", "400", "800"});
   if (options.capture.trigger == Trigger::kSoftware) node["trigger"].Fail("must be none or hardware with this driver");
   if (const auto source = node.Find("trigger_source")) options.trigger_source = source->Integer(0, 3);
+  if (const auto gamma = node.Find("gamma")) options.gamma = gamma->Integer(0, 4095);
   if (const auto shutter = node.Find("shutter")) {
     if (node.Find("exposure_us")) shutter->Fail("sets the exposure, so remove 'exposure_us'");
     options.shutter = shutter->Integer(0, 4095);

@@ -6,11 +6,17 @@
 
 namespace stria {
 
-std::vector<std::uint8_t> EncodePixels(const Image& image, const PixelBox& box, PixelFormat format, bool big_endian) {
+std::vector<std::uint8_t> EncodePixels(const Image& image, const PixelBox& box, PixelFormat format, bool big_endian,
+                                       bool gamma) {
   const cv::Rect wanted(box.x, box.y, box.width, box.height);
   const cv::Rect inside = wanted & cv::Rect(0, 0, image.width(), image.height());
   cv::Mat pixels = cv::Mat::zeros(wanted.size(), CV_8UC(image.channels()));
   AsMat(image.view())(inside).copyTo(pixels(inside - wanted.tl()));
+  if (gamma) {
+    pixels.convertTo(pixels, CV_32F, 255.0);
+    cv::sqrt(pixels, pixels);
+    pixels.convertTo(pixels, CV_8U);
+  }
   if (ChannelsOf(format) != image.channels()) {
     cv::cvtColor(pixels, pixels, image.channels() == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGR2GRAY);
   }

@@ -116,7 +116,7 @@ class FirewireBus::Node {
         std::ranges::find_if(clients_, [](const Client& one) { return one.receiving && !one.queued.empty(); });
     if (client == clients_.end() || bus_.station_->camera_fault(name_) == CameraFault::kSilent) return;
     const Image& image = imager_.Expose(*first_packet_ - video.exposure, *first_packet_, video.gain_db);
-    const std::vector<std::uint8_t> bytes = EncodePixels(image, video.box, video.format, true);
+    const std::vector<std::uint8_t> bytes = EncodePixels(image, video.box, video.format, true, video.gamma);
     ring_.seekp(static_cast<std::streamoff>(client->queued.front()));
     ring_.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
     client->queued.pop_front();

@@ -12,7 +12,8 @@ namespace stria {
 bool EnterPrivateNetwork();
 bool InPrivateNetwork();
 
-// Aravis's fake camera, looking at a simulated station and speaking real GVCP and GVSP. Destroying it unplugs it.
+// Aravis's fake camera, looking at a simulated station and speaking real GVCP and GVSP. It starts with gamma on.
+// Destroying it unplugs it.
 class GigeCamera {
  public:
   // `camera` is the index of one of the station's first two. Throws Error outside a private network.

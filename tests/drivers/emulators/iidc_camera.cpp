@@ -15,6 +15,7 @@ enum IidcOffset : std::uint32_t {
   kRateInquiry = 0x200,
   kFormat7Pointer = 0x2e0,
   kFeatureInquiry = 0x404,
+  kGammaInquiry = 0x518,
   kShutterInquiry = 0x51c,
   kGainInquiry = 0x520,
   kTriggerInquiry = 0x530,
@@ -24,6 +25,7 @@ enum IidcOffset : std::uint32_t {
   kIsoEnable = 0x614,
   kShutterPointer = 0x71c,
   kGainPointer = 0x720,
+  kGamma = 0x818,
   kShutter = 0x81c,
   kGain = 0x820,
   kTrigger = 0x830,
@@ -67,7 +69,9 @@ IidcCamera::IidcCamera(std::uint64_t guid, bool industrial) : guid_(guid) {
   r[kModeInquiry] = Bit(2) | Bit(3) | Bit(4) | Bit(5);  // YUV411, YUV422, RGB8 and MONO8.
   rates(2) = rates(5) = Bit(3) | Bit(4);                // 15 and 30 frames/s.
   rates(3) = rates(4) = Bit(3);
-  r[kFeatureInquiry] = Bit(7) | Bit(8);
+  r[kFeatureInquiry] = Bit(6) | Bit(7) | Bit(8);
+  r[kGammaInquiry] = Bit(0) | Bit(4) | Bit(7) | 1;
+  r[kGamma] = Bit(0) | kOnBit | 1;
   r[kShutterInquiry] = r[kGainInquiry] = Bit(0) | Bit(4) | Bit(6) | Bit(7) | 255;
   r[kShutter] = Bit(0) | kOnBit | kAutomaticBit | 80;  // In tenths of a millisecond.
   r[kGain] = Bit(0) | kOnBit | kAutomaticBit;          // In tenths of a decibel.
@@ -86,6 +90,7 @@ IidcCamera::IidcCamera(std::uint64_t guid, bool industrial) : guid_(guid) {
   r[kCodingInquiry] = Bit(0) | Bit(9);  // MONO8 and RAW8.
   r[kPacketLimits] = Halves(8, 4096);
   r[kPacketBytes] = Halves(4096, 0);
+  r[kGammaInquiry] |= Bit(5) | 4095;  // It can be switched off.
   r[kFeatureInquiry] |= Bit(12);
   r[kTriggerInquiry] = Bit(0) | Bit(4) | Bit(5) | Bit(8) | Bit(16);
   r[kTrigger] = Bit(0);
@@ -154,6 +159,7 @@ IidcCamera::Video IidcCamera::video() const {
     video.transfer = video.period * 9 / 10;
   }
   video.sending = (Stored(kIsoEnable) & Bit(0)) != 0;
+  video.gamma = (Stored(kGamma) & kOnBit) != 0 && (Stored(kGamma) & 0xfff) != 0;
   video.triggered = (Stored(kTrigger) & kOnBit) != 0;
   const auto level = [&](std::uint32_t control, std::uint32_t absolute, double step, double in_the_dark) {
     if ((Stored(control) & kAutomaticBit) != 0) return in_the_dark;

@@ -11,7 +11,7 @@ namespace stria {
 
 // The registers of an IIDC 1.31 camera with a 640x480 sensor. A consumer camera has the standard modes of a Fire-i,
 // and takes its shutter and gain only as register values. An industrial one adds more modes, Format 7, absolute
-// values and a trigger input.
+// values and a trigger input. Both start with gamma on.
 class IidcCamera {
  public:
   IidcCamera(std::uint64_t guid, bool industrial);
@@ -30,6 +30,7 @@ class IidcCamera {
     std::chrono::microseconds transfer{0};
     std::chrono::microseconds exposure{0};
     double gain_db = 0.0;
+    bool gamma = false;
   };
   [[nodiscard]] Video video() const;
 

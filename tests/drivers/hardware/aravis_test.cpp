@@ -34,6 +34,8 @@ TEST_F(Aravis, FormatsAndRegionsCarryEveryPixel) {
   EXPECT_EQ(Unlikeness(NextFrame(*Open("pixel_format: mono16")), *station), 0.0);
   EXPECT_EQ(Unlikeness(NextFrame(*Open("size: [320, 200], offset: [160, 100]")), *station, {160, 100, 320, 200}), 0.0);
   EXPECT_GT(Unlikeness(NextFrame(*Open("features: {GainRaw: 6}")), *station), 0.5);
+  EXPECT_GT(Unlikeness(NextFrame(*Open("features: {GainRaw: 0, GammaEnable: true}")), *station), 0.5);
+  EXPECT_EQ(Unlikeness(NextFrame(*Open()), *station), 0.0) << "gamma must be off";
   EXPECT_THAT(Refusal("size: [800, 600]"), HasSubstr("within the sensor's 640x480"));
   EXPECT_THAT(Refusal("pixel_format: yuv422"), HasSubstr("could not set pixel_format yuv422"));
   EXPECT_THAT(Refusal("features: {Sparkle: 1}"), HasSubstr("no feature called Sparkle"));

@@ -17,7 +17,7 @@ std::string FirewireRefusal(int camera, const std::string& more = "") {
 TEST(Dc1394, MonoModesCarryEveryPixel) {
   const auto station = QuietStation(false);
   const FirewireBus bus(station);
-  EXPECT_EQ(Unlikeness(NextFrame(*OpenFirewire(0)), *station), 0.0) << "automatic exposure must be off";
+  EXPECT_EQ(Unlikeness(NextFrame(*OpenFirewire(0)), *station), 0.0) << "automatic exposure and gamma must be off";
   EXPECT_EQ(Unlikeness(NextFrame(*OpenFirewire(0, "pixel_format: mono16")), *station), 0.0);
   const auto window = OpenFirewire(0, "format7: 0, size: [320, 200], offset: [160, 100], frames_per_s: 60");
   EXPECT_NEAR(window->format().frames_per_s, 30.0, 0.2) << "the sensor is slower than its packets";
@@ -57,6 +57,7 @@ TEST(Dc1394, AConsumerCameraSaysWhatItLacks) {
   EXPECT_THAT(FirewireRefusal(0, "exposure_us: 5000"), HasSubstr("refused exposure_us"));
   EXPECT_THAT(FirewireRefusal(0, "shutter: 300"), HasSubstr("runs from 0 to 255"));
   EXPECT_THAT(FirewireRefusal(7), HasSubstr("no FireWire camera has the guid 0814436102630a07 (2 found)"));
+  EXPECT_GT(Unlikeness(NextFrame(*OpenFirewire(0, "shutter: 80, gamma: 1")), *station), 0.5);
   const Frame frame = NextFrame(*OpenFirewire(0, "shutter: 40, gain: 60"));
   EXPECT_LT(Unlikeness(frame, *station), 0.02) << "half the time at twice the gain";
   EXPECT_GT(frame.exposure_end - frame.exposure_begin, 33ms) << "an unknown exposure may fill the frame";
