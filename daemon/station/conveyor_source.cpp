@@ -21,6 +21,7 @@ class ConveyorSource final : public ScanSource, public std::enable_shared_from_t
       const FramePtr& latest = station.cameras.all()[station.cameras.IndexOf(camera.name)].latest;
       in_use_.push_back(station.Usable(camera));
       first_sequences_.push_back(latest ? std::optional(latest->sequence) : std::nullopt);
+      last_sequences_.emplace_back();
       names.push_back(camera.name);
     }
     subscriptions_ = {station.cameras.Tap(names, [this](const CapturedSet& set) { Take(set); }),
@@ -45,7 +46,27 @@ class ConveyorSource final : public ScanSource, public std::enable_shared_from_t
     return std::min(1.0, std::abs(last_mm_.value_or(0.0)) / *length_mm_);
   }
 
+  // A lost frame leaves no line, so the inspection's coverage does not show it.
+  [[nodiscard]] std::string lapse() const override {
+    constexpr std::uint64_t kMostLostInARow = 2;
+    if (most_lost_ <= kMostLostInARow && 10 * lost_ <= lost_ + delivered_) return {};
+    return fmt::format("{} of {} frames were lost, up to {} in a row, so some of the part went by unseen", lost_,
+                       lost_ + delivered_, most_lost_);
+  }
+
  private:
+  // How many frames every camera of `set` has lost since the set before.
+  std::uint64_t LostBefore(const CapturedSet& set) {
+    std::optional<std::uint64_t> lost;
+    for (std::size_t place = 0; place < set.frames.size(); ++place) {
+      if (!set.frames[place]) continue;
+      const std::uint64_t sequence = set.frames[place]->sequence;
+      const std::optional<std::uint64_t> last = std::exchange(last_sequences_[place], sequence);
+      if (last && sequence > *last) lost = std::min(lost.value_or(sequence), sequence - *last - 1);
+    }
+    return lost.value_or(0);
+  }
+
   static Instant TimeOf(const CapturedSet& set) { return Instant(FromSeconds(set.info.time_s)); }
 
   void Take(CapturedSet set) {
@@ -99,9 +120,13 @@ class ConveyorSource final : public ScanSource, public std::enable_shared_from_t
       for (const FramePtr& frame : set.frames) {
         if (frame) skew_mm = std::max(skew_mm, std::abs(TravelAt(set, MidExposure(*frame)).mm - position.mm));
       }
+      const std::uint64_t lost = LostBefore(set);
       constexpr double kStandstillMm = 0.005;
       if (last_mm_ && std::abs(position.mm - *last_mm_) < kStandstillMm) continue;
       last_mm_ = position.mm;
+      ++delivered_;
+      lost_ += lost;
+      most_lost_ = std::max(most_lost_, lost);
       set.info.shift_mm = travel_ * position.mm;
       set.info.shift_sigma_mm = std::hypot(position.sigma_mm, skew_mm);
       set.info.time_s = Seconds(TimeOf(set) - began_);
@@ -120,6 +145,10 @@ class ConveyorSource final : public ScanSource, public std::enable_shared_from_t
   const Instant began_ = Now();
   std::vector<bool> in_use_;
   std::vector<std::optional<std::uint64_t>> first_sequences_;
+  std::vector<std::optional<std::uint64_t>> last_sequences_;
+  std::uint64_t delivered_ = 0;
+  std::uint64_t lost_ = 0;
+  std::uint64_t most_lost_ = 0;
   std::optional<Instant> lit_;
   std::optional<double> origin_mm_;
   std::optional<double> last_mm_;

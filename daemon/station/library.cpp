@@ -33,7 +33,7 @@ std::shared_ptr<const LoadedRig> CheckedRig(const StationConfig& config, const s
 void AddRecipe(Recipes& recipes, const std::string& text, const std::filesystem::path& file) {
   const auto added = std::make_shared<LoadedRecipe>(LoadedRecipe{ParseRecipe(text, file), text, file, 0, {}, {}});
   if (added->recipe.reference) {
-    constexpr std::size_t kMaxReferenceBytes = 500'000'000;
+    constexpr std::size_t kMaxReferenceBytes = std::size_t{512} << 20;
     added->reference =
         std::make_shared<std::string>(ReadFile(file.parent_path() / added->recipe.reference_file, kMaxReferenceBytes));
     boost::crc_32_type crc;

@@ -174,6 +174,7 @@ void ScanRun::EndCapture() {
   if (stage_ != Stage::kCapturing) return;
   stage_ = Stage::kObserving;
   captured_ = Now();
+  if (source_) lapse_ = source_->lapse();
   source_.reset();
   timeout_.reset();
   dark_ = {};
@@ -256,6 +257,7 @@ void ScanRun::Judge() {
   if (stage_ != Stage::kConfirming || station_.laser.awaited()) return;
   stage_ = Stage::kStoring;
   result_->spoilt = spoilt_;
+  if (cause_) result_->scan.problem = spoilt_;  // So that nothing is measured later from its cloud.
   if (const auto& seen = result_->observations; !seen.empty()) {
     result_->capture_s = seen.back().profile.info.time_s - seen.front().profile.info.time_s;
   }
@@ -264,6 +266,10 @@ void ScanRun::Judge() {
   Inspection& inspection = findings_.inspection;
   if (cause_) inspection = InvalidInspection(result_->recipe->recipe, spoilt_);
   if (!cause_ && inspection.degraded) cause_ = InvalidCause::kDegraded;
+  if (!lapse_.empty() && (inspection.verdict == Verdict::kPass || inspection.verdict == Verdict::kRework)) {
+    inspection.verdict = Verdict::kInvalid;
+    inspection.reason = lapse_;
+  }
   if (inspection.verdict == Verdict::kPass && !request_.master && station_.master.due()) {
     cause_ = InvalidCause::kMasterDue;
     inspection.verdict = Verdict::kInvalid;

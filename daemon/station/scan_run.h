@@ -59,6 +59,7 @@ class ScanRun {
   bool end_wanted_ = false;
   std::optional<InvalidCause> cause_;
   std::string spoilt_;
+  std::string lapse_;
   Json unfinished_;  // What the store holds until the verdict replaces it. Null if it holds nothing.
   Findings findings_;
   std::shared_ptr<ScanSource> source_;

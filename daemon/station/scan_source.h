@@ -23,6 +23,8 @@ class ScanSource {
   virtual ~ScanSource() = default;
   // As a fraction, where the end is known.
   [[nodiscard]] virtual std::optional<double> progress() const = 0;
+  // If lost frames have left too much of the part unseen for it to pass, says how much.
+  [[nodiscard]] virtual std::string lapse() const { return {}; }
 };
 
 // The pulses of a sweep, from whichever end is nearer to the servo. Throws Refused.

@@ -12,16 +12,16 @@ namespace {
 
 using testing::HasSubstr;
 
-int ConnectAndSend(const std::string& path, const std::string& bytes) {
+int ConnectAndSend(const std::string& path, const std::string& bytes, int flags = MSG_DONTWAIT) {
   const int client = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   const sockaddr_un address = SocketAddress(path);
   EXPECT_EQ(::connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-  ::send(client, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  ::send(client, bytes.data(), bytes.size(), MSG_NOSIGNAL | flags);
   return client;
 }
 
 std::string WholeAnswer(const std::string& path, const std::string& bytes) {
-  const int client = ConnectAndSend(path, bytes);
+  const int client = ConnectAndSend(path, bytes, 0);
   ::shutdown(client, SHUT_WR);
   std::string answer;
   char block[4096];
@@ -40,6 +40,11 @@ TEST(Socket, RubbishGetsAnErrorAndAClientThatNeverReadsHarmsNobody) {
   EXPECT_EQ(code("17\r\n"), kRpcInvalidRequest);
   EXPECT_EQ(code(R"({"jsonrpc":"2.0","id":1,"method":"swep"})"), kRpcUnknownMethod);
   EXPECT_EQ(code(R"({"jsonrpc":"2.0","id":1,"method":"sweep","params":{"step_us":"x"}})"), kRpcInvalidParams);
+  const std::string status = R"({"jsonrpc":"2.0","id":1,"method":"status"})";
+  EXPECT_THAT(WholeAnswer(station.socket(), std::string(3 * kMaxRequestBytes, ' ') + "x\n" + status),
+              testing::MatchesRegex("[^\n]*at most 1048576 bytes[^\n]*\n[^\n]*ready[^\n]*\n"));
+  EXPECT_THAT(WholeAnswer(station.socket(), Json(std::vector(65, Json::parse(status))).dump()),
+              HasSubstr("at most 64"));
   const std::string batch = R"([{"jsonrpc":"2.0","id":"a","method":"results"},{"jsonrpc":"2.0","method":"status"}])";
   EXPECT_EQ(WholeAnswer(station.socket(), batch), R"([{"jsonrpc":"2.0","id":"a","result":[]}])"
                                                   "\n");

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "drivers/sim/stock.h"
 #include "proto/base/files.h"
@@ -141,6 +142,26 @@ TEST(Conveyor, AFixedLaserMeasuresAPartCarriedAtAKnownSpeedOrByAnEncoder) {
                 -9 * (last["time_s"].get<double>() - first["time_s"].get<double>()), 1e-3);
     EXPECT_LE(last["shift_mm"][1].get<double>(), -20);
   }
+}
+
+TEST(Conveyor, APartThatWentByWhileFramesWereLostDoesNotPass) {
+  const RunningStation station(
+      {{"sweep", ""},
+       {"simulation", "{in_phase: true, frames_per_s: 10}"},
+       {"conveyor", "{direction: [0, -1, 0], position: trigger, mm_per_frame: 1, length_mm: 20}"}});
+  station.Call("simulate", {{"conveyor", {{"shift_mm", {0, 12, 0}}, {"mm_per_s", {0, -10, 0}}}}});
+  RpcClient client(station.socket());
+  client.Call("subscribe", {{"events", {"progress"}}});
+  client.on_event = [&](const Json& event) {
+    if (event["frame"] != 2) return;
+    ::kill(station.pid(), SIGSTOP);
+    std::this_thread::sleep_for(std::chrono::milliseconds(700));
+    ::kill(station.pid(), SIGCONT);
+  };
+  const Json result = client.Call("sweep");
+  EXPECT_EQ(result["verdict"], "invalid");
+  EXPECT_THAT(result.value("reason", ""), HasSubstr("frames were lost")) << result;
+  EXPECT_TRUE(Eventually([&] { return ReadFile(station / "log").find("has lost") != std::string::npos; }));
 }
 
 }  // namespace
