@@ -27,6 +27,8 @@ class WiredStation {
 
   // Whether a laser really shines.
   [[nodiscard]] bool Lit();
+  // The pulse that the servo really gets.
+  [[nodiscard]] double pulse_us() const { return world_->pulse_us(); }
   [[nodiscard]] RunningStation& daemon() { return *daemon_; }
   // Waits until it is ready, with every camera and no fault.
   [[nodiscard]] bool Recovers();

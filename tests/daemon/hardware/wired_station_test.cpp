@@ -74,7 +74,9 @@ INSTANTIATE_TEST_SUITE_P(Through, EitherWiring, testing::Values(Wiring::kFirewir
 TEST(WiredStation, NoticesThatThePicWasResetAndRecovers) {
   WiredStation station(Wiring::kFirewireAndPic, kPatientServo);
   ASSERT_TRUE(station.Recovers());
-  ExpectTheBlock(station);
+  // The PIC moves 50 us a second, so the sweeps are short. They need only teach the station its planes, and show them.
+  const Json brief = {{"from_us", 1660}, {"to_us", 1730}, {"step_us", 10}, {"inspect", false}};
+  EXPECT_TRUE(station.daemon().Call("sweep", brief)["reason"].is_null());
   station.line().Sync([&] { station.firmware().Reset(SteadyClock::now()); });
   ASSERT_TRUE(Eventually([&] { return !station.Lit(); }));
   // The firmware stays deaf for a moment after its lamp test.
@@ -82,10 +84,11 @@ TEST(WiredStation, NoticesThatThePicWasResetAndRecovers) {
   station.daemon().Call("start");
   ASSERT_TRUE(station.Recovers());
 
-  const Json spoilt = station.daemon().Call("sweep");
-  EXPECT_EQ(spoilt["verdict"], "invalid");
-  EXPECT_TRUE(station.daemon().HasFault("servo_count")) << spoilt;
-  ExpectTheBlock(station);
+  EXPECT_THAT(station.daemon().Call("sweep", brief)["reason"].dump(), testing::HasSubstr("from its counted position"));
+  EXPECT_TRUE(station.daemon().HasFault("servo_count"));
+  EXPECT_TRUE(station.daemon().Call("sweep", brief)["reason"].is_null());
+  EXPECT_FALSE(station.daemon().HasFault("servo_count"));
+  EXPECT_NEAR(station.daemon().Call("status")["servo_us"].get<double>(), station.pulse_us(), 10.0);
 }
 
 }  // namespace

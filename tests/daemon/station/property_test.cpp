@@ -1,26 +1,16 @@
-#include <gtest/gtest.h>
-#include <rapidcheck.h>
-
-#include <cstdlib>
 #include <deque>
 #include <set>
 
 #include "daemon/capture/frame_matcher.h"
 #include "daemon/capture/frame_ring.h"
 #include "drivers/device/frame_clock.h"
+#include "tests/support/property.h"
 
 namespace stria {
 namespace {
 
-// RC_PARAMS in the environment tries other seeds.
-template <typename Property>
-bool Holds(Property property) {
-  ::setenv("RC_PARAMS", "seed=1", 0);
-  return rc::check(property);
-}
-
 TEST(FrameRing, IsABoundedQueueThatNeverTouchesAFrameInUse) {
-  EXPECT_TRUE(Holds([] {
+  ExpectAlways([] {
     const auto size = *rc::gen::inRange<std::size_t>(1, 9);
     const auto ring = std::make_shared<FrameRing>(size);
     std::deque<std::uint64_t> queued;
@@ -46,20 +36,20 @@ TEST(FrameRing, IsABoundedQueueThatNeverTouchesAFrameInUse) {
       RC_ASSERT(ring->waiting() == queued.size());
       RC_ASSERT(ring->dropped() == dropped);
     }
-  }));
+  });
 }
 
 // Cameras at one rate and any phases, whose frames may be lost, and arrive in the order of their exposures.
 TEST(FrameMatcher, UsesAFrameOnceInOrderWithNearPartnersAndWastesFew) {
-  EXPECT_TRUE(Holds([] {
+  ExpectAlways([] {
     constexpr int kFrames = 60;
     constexpr double kPerS = 30.0;
     const auto any = [](int least, int end) { return rc::gen::resize(100, rc::gen::inRange(least, end)); };
-    const int cameras = *any(1, 5);
+    const int cameras = AnyInteger(1, 4);
     // Within half a period of each other, which any two cameras are.
     auto phases = *rc::gen::container<std::vector<int>>(cameras, any(0, 51));
     std::ranges::sort(phases);
-    const int first_place = *any(0, cameras);
+    const int first_place = AnyInteger(0, cameras - 1);
     const auto lost = *rc::gen::resize(10, rc::gen::container<std::set<int>>(any(0, kFrames * cameras)));
 
     FrameMatcher matcher(cameras);
@@ -83,7 +73,7 @@ TEST(FrameMatcher, UsesAFrameOnceInOrderWithNearPartnersAndWastesFew) {
       }
     }
     RC_ASSERT(sets >= kFrames - 2 * std::ssize(lost));
-  }));
+  });
 }
 
 }  // namespace
