@@ -61,7 +61,7 @@ sweep:
 # Off unless it is given. See docs/console.md.
 # web: {listen: 127.0.0.1:8080}
 
-# Joint positions from markers. Off unless it is given. See docs/robot.md.
+# Joint positions from markers. Off unless it is given. See docs/robot-live.md.
 # robot: {file: robot.yaml, rig: robot-rig.yaml}
 
 # Both off unless they are given. See docs/administration.md.
