@@ -1,6 +1,7 @@
 #include "daemon/main/daemon.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
@@ -72,6 +73,11 @@ void RunUntil(EventLoop& loop, Duration patience, const std::function<bool()>& r
 // So that a PLC's answer does not queue behind image work. It needs LimitNICE or root, and is no loss without.
 void HurryThisThread() { ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), -10); }
 
+// Each thread's heap keeps the pages of its greatest burst, as of bulky answers for many clients, unless it is trimmed.
+Subscription KeepHeapTrimmed(Station& station) {
+  return station.loop.Every(10s, [&station] { station.errands.Run([] { ::malloc_trim(0); }, {}); });
+}
+
 void Reload(Station& station) {
   try {
     station.library.Reload("SIGHUP");
@@ -105,6 +111,7 @@ void Serve(DaemonSetup setup) {
   const FileLock state_lock(setup.config.state / "striad.lock", setup.config.state);
 
   Station station(std::move(setup.config), std::move(setup.files), setup.devices);
+  const Subscription trimming = KeepHeapTrimmed(station);
   bool exiting = false;
   const Subscription on_signal = station.loop.OnReadable(signals, [&] {
     for (signalfd_siginfo info{}; ::read(signals, &info, sizeof info) > 0;) {

@@ -266,9 +266,9 @@ void ScanRun::Judge() {
   Inspection& inspection = findings_.inspection;
   if (cause_) inspection = InvalidInspection(result_->recipe->recipe, spoilt_);
   if (!cause_ && inspection.degraded) cause_ = InvalidCause::kDegraded;
-  if (!lapse_.empty() && (inspection.verdict == Verdict::kPass || inspection.verdict == Verdict::kRework)) {
+  if (!lapse_.empty() && inspection.verdict != Verdict::kScrap) {
     inspection.verdict = Verdict::kInvalid;
-    inspection.reason = lapse_;
+    inspection.reason += (inspection.reason.empty() ? "" : "; ") + lapse_;
   }
   if (inspection.verdict == Verdict::kPass && !request_.master && station_.master.due()) {
     cause_ = InvalidCause::kMasterDue;

@@ -149,6 +149,10 @@ TEST(Conveyor, APartThatWentByWhileFramesWereLostDoesNotPass) {
       {{"sweep", ""},
        {"simulation", "{in_phase: true, frames_per_s: 10}"},
        {"conveyor", "{direction: [0, -1, 0], position: trigger, mm_per_frame: 1, length_mm: 20}"}});
+  station.Call("save_recipe", {{"text", R"({format: stria-recipe/1, name: block,
+      features: {left: {fit: edge, region: {min: [-4, 34, 18], max: [4, 46, 22]}},
+                 right: {fit: edge, region: {min: [45.6, 34, 18], max: [53.6, 46, 22]}}},
+      measurements: {width: {distance: [left, right], nominal: 49.5, tolerance: 0.6}}})"}});
   station.Call("simulate", {{"conveyor", {{"shift_mm", {0, 12, 0}}, {"mm_per_s", {0, -10, 0}}}}});
   RpcClient client(station.socket());
   client.Call("subscribe", {{"events", {"progress"}}});
@@ -158,6 +162,8 @@ TEST(Conveyor, APartThatWentByWhileFramesWereLostDoesNotPass) {
     std::this_thread::sleep_for(std::chrono::milliseconds(700));
     ::kill(station.pid(), SIGCONT);
   };
+  // It is asked for while the cameras are still checking the laser, and must wait for them.
+  RpcClient(station.socket()).Call("laser_on");
   const Json result = client.Call("sweep");
   EXPECT_EQ(result["verdict"], "invalid");
   EXPECT_THAT(result.value("reason", ""), HasSubstr("frames were lost")) << result;
