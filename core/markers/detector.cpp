@@ -75,7 +75,9 @@ bool MarkerDetector::TryQuad(const ImageView& grey, const MarkerSearch& search, 
   if (!SnapToEdges(grey, inverted, step_px, quad)) return false;
   const auto match = ReadMarker(grey, dictionary_, inverted, quad);
   if (!match || match->id != search.only_id.value_or(match->id)) return false;
-  PatternFitOptions options{.start = response_, .tolerance_px = 0.1, .rough_guess = true, .lens = search.lens};
+  PatternFitOptions options{.start = response_, .rough_guess = true, .lens = search.lens};
+  // This leaves a third of the corners' noise or less. Without the lens they are not that true anyway.
+  if (search.lens == nullptr) options.tolerance_px = 0.1;
   options.start.blur_px = std::max(options.start.blur_px, 0.6 * step_px);
   const std::optional<Marker> marker = Refine(grey, match->id, inverted, quad, options);
   if (!marker) return false;
