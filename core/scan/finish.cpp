@@ -13,6 +13,8 @@ namespace stria {
 namespace {
 
 // What is left of a centre's error however many are averaged, as from shading across the stripe.
+// That moves a centre by the square of the stripe's width.
+constexpr double kUsualWidthPx = 1.3;
 constexpr double kCentreBiasPx = 0.0025;
 // One camera's errors are not cancelled by another's, and it leans on the axis and the plate.
 constexpr double kOneCameraBiasPx = 0.02;
@@ -82,7 +84,10 @@ Scan FinishScan(const Rig& rig, std::span<const Observation> all_observations, c
 
   JudgeCameras(rig, cameras, observations, scan);
   scan.pixel_mm = Median(pixels_mm);
-  const double bias_px = scan.degraded || cameras.size() == 1 ? kOneCameraBiasPx : kCentreBiasPx;
+  double widest_px = kUsualWidthPx;
+  for (const CameraHealth& camera : scan.cameras) widest_px = std::max(widest_px, camera.stripe_width_px);
+  const double bias_px = std::max(kCentreBiasPx * Square(widest_px / kUsualWidthPx),
+                                  scan.degraded || cameras.size() == 1 ? kOneCameraBiasPx : 0.0);
   scan.bias_mm =
       Median(gains) * std::hypot(bias_px * scan.pixel_mm, information > 0.0 ? 1.0 / std::sqrt(information) : 0.0);
   if (std::ranges::all_of(scan.profiles, [](const Profile& profile) { return profile.points.empty(); })) {

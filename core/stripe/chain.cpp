@@ -10,10 +10,8 @@
 namespace stria {
 namespace {
 
-constexpr float kEndSigmaPx = 0.12F;
-constexpr float kClippedEndSigmaPx = 0.18F;
 constexpr float kCornerSigmaPx = 0.5F;
-constexpr float kVagueSigmaPx = 1.0F;
+
 constexpr int kEndTrack = 9;  // Half of the samples that give the direction in which a stripe ends.
 
 // The noise of a centre, from differences two samples apart, since speckle is shared between neighbours.
@@ -126,11 +124,8 @@ void ChainBuilder::Add(const LaserSignal& signal, const Trace& trace, std::span<
   };
   const auto add_end = [&](const Track& track, float index, TraceStop stop, bool at_begin) {
     if (stop == TraceStop::kBorder) return;
-    const bool clipped = sound[at_begin ? std::min(2, sound_count - 1) : std::max(0, sound_count - 3)].saturated;
     add_inflection(track, index, stop == TraceStop::kJoined ? InflectionKind::kBranch : InflectionKind::kEnd, at_begin,
-                   stop != TraceStop::kFaded ? kVagueSigmaPx
-                   : clipped                 ? kClippedEndSigmaPx
-                                             : kEndSigmaPx);
+                   (at_begin ? head : tail).sigma_px);
   };
   // Indices count from the first sound sample. Those that blur has mixed are put back on their own side's track.
   StripeSample* const origin = sound.data();

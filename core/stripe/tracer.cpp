@@ -72,6 +72,37 @@ bool StripeTracer::Start(int x, int y, StripeSample& sample) {
          !traced_.Has(NearestPixel(sample.x), NearestPixel(sample.y));
 }
 
+// A tip does not show which axis cuts a slanted stripe better, and a change of axis so near an end would misplace it.
+// So the start is moved a little way in, and onto that axis.
+void StripeTracer::ChooseAxis(StripeSample& first) {
+  const int half = 3 + static_cast<int>(first.width_px);
+  for (const int direction : {1, -1}) {
+    Heading heading{first.along_row, LineOf(first), direction, Across(first), 0.0F, std::max(0.8F, first.width_px)};
+    StripeSample sample;
+    float halfway = 0.0F;
+    int steps = 1;
+    for (; steps <= 2 * half; ++steps) {
+      heading.line += direction;
+      heading.across += heading.slope;
+      if (reader_.Read(heading, sample) != SectionStatus::kFound) break;
+      const float surprise = Across(sample) - heading.across;
+      if (std::abs(surprise) > 1.5F + 0.7F * heading.width_px) break;
+      heading.slope += 0.5F * surprise;
+      heading.across = Across(sample);
+      heading.width_px = std::max(0.8F, 0.5F * (heading.width_px + sample.width_px));
+      if (steps == half) halfway = heading.across;
+      if (steps == half && std::abs(heading.slope) < 0.4F) return;
+    }
+    if (steps <= 2 * half) continue;
+    heading.slope = (heading.across - halfway) / static_cast<float>(half);
+    if (std::abs(heading.slope) > 1.0F && reader_.Read(AlongOtherAxis(heading), sample) == SectionStatus::kFound &&
+        !traced_.Has(NearestPixel(sample.x), NearestPixel(sample.y))) {
+      first = sample;
+    }
+    return;
+  }
+}
+
 // Most of a stripe goes on just as it was, and needs none of the care that Follow takes over each section.
 int StripeTracer::TakeSteady(Heading& heading, std::vector<StripeSample>& samples) {
   constexpr int kFewest = 5;
@@ -168,6 +199,7 @@ std::optional<Trace> StripeTracer::Next(Seed& seed, std::vector<StripeSample>& s
     StripeSample first;
     if (traced_.Has(x, seed.y) || !Start(x, seed.y, first)) continue;
 
+    ChooseAxis(first);
     traced_.Add(first);
     Trace trace{samples.size()};
     // Seeds come from the top left, so this way is the shorter one to reverse.

@@ -33,6 +33,7 @@ class StripeTracer {
 
  private:
   bool Start(int x, int y, StripeSample& sample);
+  void ChooseAxis(StripeSample& first);
   int TakeSteady(Heading& heading, std::vector<StripeSample>& samples);
   TraceStop Follow(const StripeSample& from, int direction, float slope, std::vector<StripeSample>& samples);
 

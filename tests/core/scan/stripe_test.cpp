@@ -85,6 +85,19 @@ TEST(Stripe, SaturationMovesNeitherTheCentreNorTheEnds) {
   }
 }
 
+TEST(Stripe, TheEndsOfABroadOrClippedStripeAreRightAtAnyAngle) {
+  for (const auto& [peak, sigma_px] : {std::pair(150.0, 2.5), {900.0, 1.2}, {900.0, 2.5}}) {
+    for (int degrees = 2; degrees < 180; degrees += 11) {
+      const Vec2 half = 55.3 * Vec2(std::cos(Radians(degrees)), std::sin(Radians(degrees)));
+      const Segment segment{Vec2(100.2, 80.4) - half, Vec2(100.2, 80.4) + half, peak, sigma_px};
+      const Stripe stripe = FindIn(Paint({segment}));
+      for (const Vec2& end : {segment.from, segment.to}) {
+        EXPECT_LT(MissOf(stripe, InflectionKind::kEnd, end), 0.25) << peak << " " << sigma_px << " " << degrees;
+      }
+    }
+  }
+}
+
 TEST(Stripe, NamesBendsJumpsAndBranches) {
   EXPECT_LT(
       MissOf(FindIn(Paint({{{80, 10}, {80, 80.4}}, {{80, 80.4}, {105, 150}}})), InflectionKind::kBend, {80, 80.4}),

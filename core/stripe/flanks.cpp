@@ -1,0 +1,118 @@
+#include "core/stripe/flanks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/stripe/section_reader.h"
+#include "core/stripe/track.h"
+
+namespace stria {
+namespace {
+
+constexpr int kTrackSamples = 12;
+
+// The rows or columns that cut a straight track, counted inwards from beyond its end.
+class Ladder {
+ public:
+  Ladder(const LaserSignal& signal, const Track& track, int beyond)
+      : signal_(signal), track_(track), along_row_(std::abs(track.dy) >= std::abs(track.dx)) {
+    const float step = along_row_ ? track.dy : track.dx;
+    const float tip = along_row_ ? track.Y(0.0F) : track.X(0.0F);
+    inward_ = step > 0.0F ? 1 : -1;
+    first_line_ = static_cast<int>(std::lround(tip)) - inward_ * beyond;
+    first = (static_cast<float>(first_line_) - tip) / step;
+    pace = 1.0F / std::abs(step);
+  }
+
+  [[nodiscard]] float Centre(int rung) const {
+    const float index = first + pace * static_cast<float>(rung);
+    return along_row_ ? track_.X(index) : track_.Y(index);
+  }
+  [[nodiscard]] float Light(int rung, int at) const {
+    const int line = first_line_ + inward_ * rung;
+    return along_row_ ? signal_.Light(at, line) : signal_.Light(line, at);
+  }
+
+  float first;
+  float pace;
+
+ private:
+  const LaserSignal& signal_;
+  const Track& track_;
+  bool along_row_;
+  int first_line_;
+  int inward_;
+};
+
+// The first two pixels of one flank that lie far enough from the centre.
+struct FlankPixels {
+  float offset_px;  // Of the inner.
+  float inner;
+  float outer;
+};
+
+}  // namespace
+
+std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::span<const StripeSample> zone,
+                                                int sound) {
+  const int end = std::min<int>(sound + kTrackSamples, static_cast<int>(zone.size()));
+  if (end - sound < 3) return std::nullopt;
+  const Track track(zone, sound, end);
+  if (track.Pace() < 0.5F) return std::nullopt;
+  // Flanks are chosen by place, where the light is about half of what clips. The first unclipped pixels would be those
+  // that speckle has darkened.
+  float reach_px = -0.25F;  // The pixel that is taken lies up to one further out.
+  float width_px = 0.0F;
+  for (const StripeSample& sample : zone.subspan(sound, end - sound)) {
+    const float unlit = signal.gain * signal.background.row(NearestPixel(sample.y))[NearestPixel(sample.x)];
+    reach_px += 0.48F * sample.energy / std::max(20.0F, kClipLevel - unlit) / static_cast<float>(end - sound);
+    width_px += sample.width_px / static_cast<float>(end - sound);
+  }
+  const Ladder ladder(signal, track, std::min(6, 2 + static_cast<int>(0.5F * reach_px)));
+  const int count =
+      std::min(kEndZone, static_cast<int>((static_cast<float>(zone.size()) - ladder.first) / ladder.pace));
+
+  std::array<std::array<FlankPixels, kEndZone>, 2> flanks;
+  float offsets_px = 0.0F;
+  float inners = 0.0F;
+  float outers = 0.0F;
+  float base = 0.0F;
+  const int half = HalfWindow(width_px + 0.4F);
+  for (int rung = 0; rung < count; ++rung) {
+    const float centre = ladder.Centre(rung);
+    const int middle = NearestPixel(std::max(0.0F, centre));
+    base += std::min(ladder.Light(rung, middle - half), ladder.Light(rung, middle + half)) + 0.56F * signal.noise;
+    for (const int side : {0, 1}) {
+      const int at = static_cast<int>(side == 0 ? std::floor(centre - reach_px) : std::ceil(centre + reach_px));
+      flanks[side][rung] = {std::abs(static_cast<float>(at) - centre), ladder.Light(rung, at),
+                            ladder.Light(rung, at + 2 * side - 1)};
+    }
+  }
+  base /= static_cast<float>(count);
+  for (auto& flank : flanks) {
+    for (FlankPixels& pixels : std::span(flank).first(count)) {
+      pixels.inner -= base;
+      pixels.outer -= base;
+      offsets_px += pixels.outer * (pixels.offset_px + 0.5F);
+      inners += pixels.inner;
+      outers += pixels.outer;
+    }
+  }
+  if (outers < 2.0F * signal.noise || inners < 1.05F * outers || offsets_px <= 0.0F) return std::nullopt;
+  // The logarithm of a Gaussian falls by u/σ² a pixel at offset u, which gives σ.
+  const float per_px2 = 0.5F * std::log(inners / outers) * outers / offsets_px;
+  const float step = outers / inners;
+  std::array<Fade, 2> fades;
+  for (const int side : {0, 1}) {
+    fades[side] = {{}, count, ladder.first, ladder.pace};
+    for (int rung = 0; rung < count; ++rung) {
+      const FlankPixels& pixels = flanks[side][rung];
+      const float excess_px2 = pixels.offset_px * pixels.offset_px - reach_px * reach_px;
+      fades[side].energies[rung] =
+          (pixels.inner + pixels.outer) / (1.0F + step) * std::exp(std::min(5.0F, per_px2 * excess_px2));
+    }
+  }
+  return fades;
+}
+
+}  // namespace stria

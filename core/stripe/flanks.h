@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "core/stripe/signal.h"
+#include "core/stripe/stripe.h"
+
+namespace stria {
+
+constexpr int kEndZone = 40;
+
+// The light of a stripe on each line from beyond one end inwards, as the energy of a whole section.
+struct Fade {
+  std::array<float, kEndZone> energies;
+  int count = 0;
+  float first = 0.0F;  // The first line's place, in samples from the outermost.
+  float pace = 1.0F;   // Samples for each line.
+};
+
+// Where the sensor has clipped a stripe's core, its two flanks still show how it fades. They are kept apart, since
+// they end on different lines wherever the stripe or the part's edge is slanted. `zone` runs from the end inwards, and
+// its centres are sound from `sound` on. None if the flanks do not show.
+std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::span<const StripeSample> zone,
+                                                int sound);
+
+}  // namespace stria
