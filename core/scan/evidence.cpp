@@ -9,7 +9,8 @@
 namespace stria {
 namespace {
 
-constexpr std::size_t kLeadingRuns = 12;  // The longest, from which planes are proposed.
+constexpr std::size_t kLeadingRuns = 12;   // The longest, from which planes are proposed.
+constexpr double kLeastCutOfTravel = 0.2;  // The sine of the angle between a sheet and a conveyor's travel.
 
 float SigmaAcross(const MatchRun& run, const Vec3f& normal) {
   return std::sqrt(normal.dot(run.noise_mm2 * normal) + 0.02F * run.noise_mm2.trace());
@@ -34,23 +35,15 @@ double WorstView(const Vec3& normal, const Vec3& point, const std::vector<PosedC
 // The best of the planes that it is offered.
 class PlaneContest {
  public:
-  PlaneContest(const Matches& matches, const std::vector<PosedCamera>& cameras)
-      : matches_(matches), cameras_(cameras) {}
+  PlaneContest(const Matches& matches, const std::vector<PosedCamera>& cameras, const std::optional<Vec3>& travel)
+      : matches_(matches), cameras_(cameras), travel_(travel) {}
 
   void Offer(const Vec3& unscaled_normal, const Vec3& point) {
     if (unscaled_normal.squaredNorm() < 1e-12 || best_score_ >= 0.97F * static_cast<float>(matches_.points_mm.size()))
       return;
     const Vec3 normal = unscaled_normal.normalized();
-    const Vec3f across = normal.cast<float>();
-    const auto offset_mm = static_cast<float>(normal.dot(point));
-    float score = 0.0F;
-    for (const MatchRun& run : matches_.runs) {
-      const float reach_mm = 10.0F * SigmaAcross(run, across);
-      for (const Vec3f& landmark : Landmarks(matches_, run)) {
-        score += static_cast<float>(run.count()) / 3.0F *
-                 std::max(0.0F, 1.0F - Square((across.dot(landmark) - offset_mm) / reach_mm));
-      }
-    }
+    if (travel_ && std::abs(normal.dot(*travel_)) < kLeastCutOfTravel) return;
+    const float score = Support(matches_, {normal, normal.dot(point)});
     // All matches of one straight chain, true or false, lie on a plane through its camera.
     if (score <= best_score_ || (cameras_.size() == 2 && WorstView(normal, point, cameras_) < 0.02)) return;
     best_score_ = score;
@@ -62,6 +55,7 @@ class PlaneContest {
  private:
   const Matches& matches_;
   const std::vector<PosedCamera>& cameras_;
+  const std::optional<Vec3>& travel_;
   float best_score_ = 0.0F;
   std::optional<Plane> best_;
 };
@@ -139,6 +133,22 @@ Vec3 Evidence::Residuals(const Plane& plane) const {
   return {plane.Distance(centre), plane.normal.dot(length), plane.normal.dot(breadth)};
 }
 
+float Support(const Matches& matches, const Plane& plane) {
+  const Vec3f normal = plane.normal.cast<float>();
+  const auto offset_mm = static_cast<float>(plane.offset_mm);
+  float support = 0.0F;
+  for (const MatchRun& run : matches.runs) {
+    const float reach_mm = 10.0F * SigmaAcross(run, normal);
+    for (const Vec3f& landmark : Landmarks(matches, run)) {
+      support += static_cast<float>(run.count()) / 3.0F *
+                 std::max(0.0F, 1.0F - Square((normal.dot(landmark) - offset_mm) / reach_mm));
+    }
+  }
+  return support;
+}
+
+Evidence WeighOnPlane(const Matches& matches, const Plane& plane) { return Gather(matches, plane, 5.0F); }
+
 Plane PlaneThrough(const Line& axis, const Evidence& evidence) {
   const Vec3 reach = evidence.centre - axis.Nearest(evidence.centre);
   const Vec3 outward = reach.normalized();
@@ -159,8 +169,8 @@ Plane PlaneFacingCameras(const Evidence& evidence, const std::vector<PosedCamera
   return {normal, normal.dot(evidence.centre)};
 }
 
-Evidence WeighMatches(const Matches& matches, const std::vector<PosedCamera>& cameras,
-                      const std::optional<Line>& axis) {
+Evidence WeighMatches(const Matches& matches, const std::vector<PosedCamera>& cameras, const std::optional<Line>& axis,
+                      const std::optional<Vec3>& travel) {
   std::array<MatchRun, kLeadingRuns> longest;
   const auto last =
       std::ranges::partial_sort_copy(matches.runs, longest, std::greater(), &MatchRun::count, &MatchRun::count).out;
@@ -169,7 +179,7 @@ Evidence WeighMatches(const Matches& matches, const std::vector<PosedCamera>& ca
     return Landmarks(matches, run)[which].cast<double>().eval();
   };
 
-  PlaneContest contest(matches, cameras);
+  PlaneContest contest(matches, cameras, travel);
   for (const MatchRun& run : leading) {
     const Vec3 start = landmark(run, 0);
     if (axis) {
@@ -195,7 +205,7 @@ Evidence WeighMatches(const Matches& matches, const std::vector<PosedCamera>& ca
   const Plane plane = axis                  ? PlaneThrough(*axis, rough)
                       : rough.fixes_plane() ? rough.plane()
                                             : PlaneFacingCameras(rough, cameras);
-  return Gather(matches, plane, 5.0F);
+  return WeighOnPlane(matches, plane);
 }
 
 }  // namespace stria

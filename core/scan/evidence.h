@@ -29,9 +29,14 @@ struct Evidence {
 // The plane through `axis` that fits best.
 Plane PlaneThrough(const Line& axis, const Evidence& evidence);
 
-// Finds the plane that most matches lie on, through `axis` if one is given.
+// Finds the plane that most matches lie on, through `axis` if one is given. A conveyor's `travel`, a unit vector,
+// rules out the planes that lie along it, as that of a printed belt does.
 Evidence WeighMatches(const Matches& matches, const std::vector<PosedCamera>& cameras,
-                      const std::optional<Line>& axis = std::nullopt);
+                      const std::optional<Line>& axis = std::nullopt, const std::optional<Vec3>& travel = std::nullopt);
+
+// About how many matches lie on `plane`, and what they say.
+float Support(const Matches& matches, const Plane& plane);
+Evidence WeighOnPlane(const Matches& matches, const Plane& plane);
 
 // Of the planes through a line of matches, one that every camera sees well.
 Plane PlaneFacingCameras(const Evidence& evidence, const std::vector<PosedCamera>& cameras);

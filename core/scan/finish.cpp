@@ -3,6 +3,7 @@
 
 #include "core/base/statistics.h"
 #include "core/base/units.h"
+#include "core/scan/conveyor.h"
 #include "core/scan/health.h"
 #include "core/scan/plate.h"
 #include "core/scan/profile_builder.h"
@@ -39,7 +40,9 @@ Scan FinishScan(const Rig& rig, std::span<const Observation> all_observations, c
     observations.push_back(&observation);
     evidence.push_back(observation.evidence);
   }
-  const SweepModel model = LearnSweep(evidence, KnownSweep(rig, options.laser));
+  const SweepModel known = KnownSweep(rig, options.laser);
+  const bool laser_stands_out = KeepToTheStillPlane(observations, cameras, known.fixed, evidence);
+  const SweepModel model = LearnSweep(evidence, known);
 
   Scan scan;
   scan.axis = model.axis;
@@ -92,6 +95,9 @@ Scan FinishScan(const Rig& rig, std::span<const Observation> all_observations, c
       Median(gains) * std::hypot(bias_px * scan.pixel_mm, information > 0.0 ? 1.0 / std::sqrt(information) : 0.0);
   if (std::ranges::all_of(scan.profiles, [](const Profile& profile) { return profile.points.empty(); })) {
     scan.problem = WhyEmpty(scan);
+  } else if (!laser_stands_out) {
+    scan.problem =
+        "moving print shows more lines than the laser; shade the station, fit band-pass filters or use a plain belt";
   }
   return scan;
 }

@@ -123,7 +123,7 @@ void ProfileBuilder::FanOut(const Plane& plane, const std::optional<Line>& axis)
   }
 }
 
-void ProfileBuilder::Judge(bool confirmed_only) {
+void ProfileBuilder::Judge(bool confirmed_only, bool scenery_moves) {
   const float same_mm = fan_.same_mm;
   // Calls `visit` with each sighting and the others on its ray.
   const auto for_each = [&](auto visit) {
@@ -147,8 +147,12 @@ void ProfileBuilder::Judge(bool confirmed_only) {
   });
   // A surface that one camera sees foreshortened faces another. A narrow stripe that no other sees is a sliced one.
   is_stereo_ = std::ranges::any_of(fates_, &ChainFate::is_confirmed);
+  // Where much of the light is shown to be moving scenery, so may be the rest that no other camera confirms.
+  int clutter = 0;
+  for (const ChainFate& fate : fates_) clutter += 4 * fate.contradicted - fate.confirmed;
+  const bool cluttered = scenery_moves && clutter > 0;
   for (ChainFate& fate : fates_) {
-    const bool doubtful = confirmed_only || (is_stereo_ && fate.is_narrow);
+    const bool doubtful = confirmed_only || (is_stereo_ && (fate.is_narrow || cluttered));
     fate.accepted = (fate.is_confirmed() || !doubtful) && 5 * fate.contradicted < 3 * fate.sightings;
   }
 }
@@ -224,7 +228,7 @@ void ProfileBuilder::Build(std::span<const Stripe> stripes, std::span<const Rays
   Place(stripes, rays, *profile.plane);
   if (placed_.empty()) return;
   FanOut(*profile.plane, axis);
-  Judge(only_near.has_value());
+  Judge(only_near.has_value(), profile.info.shift_mm && std::ranges::any_of(stripes, &Stripe::is_lit_room));
   Emit(profile.points);
   merger_.Merge(cameras_, stripes, rays, *profile.plane, fan_, fates_, profile.inflections);
   if (only_near) {

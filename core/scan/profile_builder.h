@@ -27,7 +27,7 @@ class ProfileBuilder {
  private:
   void Place(std::span<const Stripe> stripes, std::span<const Rays> rays, const Plane& plane);
   void FanOut(const Plane& plane, const std::optional<Line>& axis);
-  void Judge(bool confirmed_only);
+  void Judge(bool confirmed_only, bool scenery_moves);
   void Emit(std::vector<ScanPoint>& points) const;
 
   const std::vector<PosedCamera>& cameras_;

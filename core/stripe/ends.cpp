@@ -57,12 +57,16 @@ FadedEnd FindHalf(const Fade& fade, int blur, int glare, float faintest) {
           static_cast<int>(fade.first + fade.pace * static_cast<float>(blurred) + 0.5F)};
 }
 
-// A flank may be dark for a long way in, and is noisy enough to dip after it has risen.
-FadedEnd FindHalfOfFlank(const Fade& flank, int blur) {
+// A flank may be dark for a long way in, and is noisy enough to dip after it has risen. None if other light lies along
+// it beyond the end, as from the floor of a shallow pocket.
+std::optional<FadedEnd> FindHalfOfFlank(const Fade& flank, int blur) {
   const std::span energies = std::span(flank.energies).first(flank.count);
   const float lit = 0.4F * std::reduce(energies.begin(), energies.end()) / static_cast<float>(flank.count);
+  if (flank.count < 4 || energies[0] + energies[1] > 1.5F * lit) return std::nullopt;
   const auto risen = std::ranges::adjacent_find(energies, [&](float a, float b) { return std::min(a, b) > lit; });
-  return FindHalf(flank, std::min(blur, 3), static_cast<int>(risen - energies.begin()), 0.0F);
+  FadedEnd end = FindHalf(flank, std::min(blur, 3), static_cast<int>(risen - energies.begin()), 0.0F);
+  end.inset += flank.lead;
+  return end;
 }
 
 }  // namespace
@@ -87,15 +91,21 @@ FadedEnd LocateEnd(const LaserSignal& signal, std::span<const StripeSample> samp
   for (int i = 0; i < whole.count; ++i) zone[i] = sample(i);
   // The centres of a broad stripe are dragged aside from far before a slanted edge, where its flanks' fall is then
   // found again from centres further in.
+  const FadedEnd core = end;
+
   const int most_blurred = std::max(end.blurred, whole.count / 2 - 1);
 
   for (int sound = std::min(end.blurred + blur, most_blurred);; sound = std::min(end.blurred + blur, most_blurred)) {
     const auto flanks = FadeOfFlanks(signal, std::span(zone).first(whole.count), sound);
     if (!flanks) break;
-    const FadedEnd left = FindHalfOfFlank((*flanks)[0], blur);
-    const FadedEnd right = FindHalfOfFlank((*flanks)[1], blur);
-    end.inset = 0.5F * (left.inset + right.inset);
-    end.blurred = std::min(std::max({end.blurred, left.blurred, right.blurred}), most_blurred);
+    const std::array sides = {FindHalfOfFlank((*flanks)[0], blur), FindHalfOfFlank((*flanks)[1], blur)};
+    end.inset = 0.0F;
+    // The clipped core, which fades late, stands in for a flank that does not show.
+    for (const std::optional<FadedEnd>& side : sides) {
+      end.inset += 0.5F * side.value_or(core).inset;
+      end.blurred = std::min(std::max(end.blurred, side.value_or(core).blurred), most_blurred);
+    }
+
     if (end.blurred <= sound) break;
   }
   end.sigma_px = std::max(end.sigma_px, kClippedEndSigmaPx);

@@ -44,6 +44,21 @@ class Ladder {
   int inward_;
 };
 
+// How many of a section's pixels the laser's own channel has clipped, where a blend of channels hides that.
+float ClippedInBlend(const LaserSignal& signal, const StripeSample& sample) {
+  const ImageView& own = signal.laser_channel;
+  if (own.empty()) return 0.0F;
+  const int middle = NearestPixel(Across(sample));
+  const int half = HalfWindow(sample.width_px);
+  const int last = std::min(middle + half, (sample.along_row ? own.width : own.height) - 1);
+  float clipped = 0.0F;
+  for (int at = std::max(0, middle - half); at <= last; ++at) {
+    clipped +=
+        (sample.along_row ? own.row(LineOf(sample))[at] : own.row(at)[LineOf(sample)]) >= kClipLevel ? 1.0F : 0.0F;
+  }
+  return clipped;
+}
+
 // The first two pixels of one flank that lie far enough from the centre.
 struct FlankPixels {
   float offset_px;  // Of the inner.
@@ -65,7 +80,8 @@ std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::
   float width_px = 0.0F;
   for (const StripeSample& sample : zone.subspan(sound, end - sound)) {
     const float unlit = signal.gain * signal.background.row(NearestPixel(sample.y))[NearestPixel(sample.x)];
-    reach_px += 0.48F * sample.energy / std::max(20.0F, kClipLevel - unlit) / static_cast<float>(end - sound);
+    const float by_energy_px = 0.48F * sample.energy / std::max(20.0F, kClipLevel - unlit);
+    reach_px += std::max(by_energy_px, 0.6F * ClippedInBlend(signal, sample)) / static_cast<float>(end - sound);
     width_px += sample.width_px / static_cast<float>(end - sound);
   }
   const Ladder ladder(signal, track, std::min(6, 2 + static_cast<int>(0.5F * reach_px)));
@@ -102,9 +118,11 @@ std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::
   // The logarithm of a Gaussian falls by u/σ² a pixel at offset u, which gives σ.
   const float per_px2 = 0.5F * std::log(inners / outers) * outers / offsets_px;
   const float step = outers / inners;
+  const float slope = ladder.Centre(1) - ladder.Centre(0);
+  const float lead = ladder.pace * offsets_px / outers * slope / (1.0F + slope * slope);
   std::array<Fade, 2> fades;
   for (const int side : {0, 1}) {
-    fades[side] = {{}, count, ladder.first, ladder.pace};
+    fades[side] = {{}, count, ladder.first, ladder.pace, side == 0 ? -lead : lead};
     for (int rung = 0; rung < count; ++rung) {
       const FlankPixels& pixels = flanks[side][rung];
       const float excess_px2 = pixels.offset_px * pixels.offset_px - reach_px * reach_px;

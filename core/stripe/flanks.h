@@ -17,6 +17,7 @@ struct Fade {
   int count = 0;
   float first = 0.0F;  // The first line's place, in samples from the outermost.
   float pace = 1.0F;   // Samples for each line.
+  float lead = 0.0F;   // How much further in along a slanted stripe a flank lies than the centre of its line.
 };
 
 // Where the sensor has clipped a stripe's core, its two flanks still show how it fades. They are kept apart, since

@@ -7,6 +7,7 @@
 namespace stria {
 namespace {
 
+constexpr int kLitGrey = 7;
 constexpr int kProbeSpots = 64;
 constexpr int kProbeRun = 4;
 constexpr int kProbes = kProbeSpots * kProbeRun;
@@ -122,7 +123,7 @@ LaserSignal SignalMaker::FromGrey(const ImageView& image, const ImageView& laser
   if (!laser_off.empty()) {
     const Match match = MatchBackground(probes, Probe(laser_off));
     if (match.unexplained < 0.2F && match.noise < 2.0F + 3.0F * pixel_noise) {
-      return {image, laser_off, match.gain, match.noise};
+      return {image, laser_off, match.gain, match.noise, ByteQuantile(probes, 0.9F) > kLitGrey};
     }
   }
   const int level = ByteQuantile(probes, 0.5F);
@@ -133,7 +134,7 @@ LaserSignal SignalMaker::FromGrey(const ImageView& image, const ImageView& laser
   }
   // An opening lies under the noise's troughs, so it is lifted to the noise's middle.
   morphology_.OpenWide(image, background_, static_cast<int>(std::lround(2.5F * pixel_noise)));
-  return {image, background_.view(), 1.0F, 1.5F * pixel_noise};
+  return {image, background_.view(), 1.0F, 1.5F * pixel_noise, true};
 }
 
 }  // namespace stria

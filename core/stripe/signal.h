@@ -11,6 +11,8 @@ struct LaserSignal {
   float gain = 1.0F;     // Follows the flicker of the room's light.
   float noise = 1.0F;    // The standard deviation of the difference where the laser is not.
 
+  bool is_lit_room = false;
+
   ImageView laser_channel = {};  // Where `image` is a blend, the one of its channels that clips first.
 
   [[nodiscard]] float Light(int x, int y) const {

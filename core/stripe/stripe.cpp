@@ -102,10 +102,13 @@ void StripeFinder::Find(const ImageView& image, const ImageView& laser_off, cons
   stripe.chains.clear();
   stripe.inflections.clear();
   stripe.spot.reset();
+  stripe.is_lit_room = false;
   const ImageView cropped = Crop(image, region);
   if (cropped.empty() || std::min(cropped.width, cropped.height) < kBatchLines) return;
   const bool comparable = laser_off.width == image.width && laser_off.height == image.height;
   LaserSignal signal = work_->signals.Make(cropped, comparable ? Crop(laser_off, region) : ImageView{});
+
+  stripe.is_lit_room = signal.is_lit_room;
 
   // Where some of the image is far noisier than the rest, it shows as a crowd of scraps.
   for (int attempt = 0; !work_->TraceAll(signal) && attempt < 4; ++attempt) signal.noise *= 1.6F;

@@ -47,6 +47,7 @@ struct Stripe {
   std::vector<StripeChain> chains;
   std::vector<StripeInflection> inflections;
   std::optional<StripeSample> spot;  // Where there is no line, but one bright dot.
+  bool is_lit_room = false;          // Other light shows the scene, so that what moves in it can pass for the laser's.
 };
 
 // Finds stripes at any angle, reusing its memory. One for each thread.

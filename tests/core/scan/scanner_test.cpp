@@ -54,6 +54,22 @@ TEST(Scanner, FollowsAConveyorInALitRoom) {
       0.06);
 }
 
+TEST(Scanner, MeasuresNothingUnderABeltsPrintThatOutshinesTheLaser) {
+  Solid belt = Plate(true);
+  belt.fixed = false;
+  const Scan scan = ScanShoot(
+      {.scene = {{belt, Block()}, {.level = 120.0}}, .sensor = {.edge_samples = 1}, .lines = 6, .travel_mm = 40.0});
+  EXPECT_THAT(scan.problem, testing::HasSubstr("moving print"));
+  EXPECT_EQ(InspectWith(BlockRecipeText(), scan).verdict, Verdict::kInvalid);
+}
+
+TEST(Scanner, MeasuresWithAClippedStripeAtASlant) {
+  Shoot shoot{.rig = StockRig({.roll_deg = 51.0})};
+  shoot.laser.beam.sigma_rad *= 1.4;
+  shoot.laser.beam.peak *= 4.7;
+  ExpectMeasures(InspectWith(BlockRecipeText(), ScanShoot(shoot)), "width", kBlockWidthMm, 0.05);
+}
+
 TEST(Scanner, TakesStripesAtAnyAngle) {
   for (const double roll_deg : {45.0, 90.0}) ExpectMeasuresBlock({.rig = StockRig({.roll_deg = roll_deg})});
 }

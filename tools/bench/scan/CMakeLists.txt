@@ -3,3 +3,4 @@ stria_benchmark(stripe_benchmark SOURCES baselines.cpp stripe_benchmark.cpp
   LINKS bench_allocations simulated_scan opencv_imgproc opencv_ximgproc)
 set_source_files_properties(baselines.cpp PROPERTIES COMPILE_OPTIONS -O3)
 stria_benchmark(inspection_benchmark SOURCES inspection_benchmark.cpp LINKS core_quality simulated_scan)
+stria_benchmark(conditions_benchmark SOURCES conditions_benchmark.cpp LINKS simulated_scan)
