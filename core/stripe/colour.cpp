@@ -27,7 +27,7 @@ void BlurInto(const Image& sharp, Image& blurred) {
 
 }  // namespace
 
-LaserColour ColourOfChange(const ImageView& image, const ImageView& laser_off) {
+StripeColour ColourOfChange(const ImageView& image, const ImageView& laser_off) {
   constexpr int kClear = 24;
   constexpr int kChunk = 48;
   std::array<std::int64_t, 3> sums{};
@@ -84,9 +84,9 @@ std::int64_t ColourGuesser::FindRidges(int channel) {
   return score;
 }
 
-std::optional<LaserColour> ColourGuesser::Guess(const ImageView& image) {
+std::optional<StripeColour> ColourGuesser::Guess(const ImageView& image) {
   for (int channel = 0; channel < 3; ++channel) ToGrey(image, channel, false, channels_[channel]);
-  LaserColour colour;
+  StripeColour colour;
   std::int64_t best_score = 0;
   for (int channel = 0; channel < 3; ++channel) {
     if (const std::int64_t score = FindRidges(channel); score > best_score) {

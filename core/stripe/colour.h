@@ -7,18 +7,18 @@
 
 namespace stria {
 
-struct LaserColour {
+struct StripeColour {
   int channel = 2;
   bool white_core = false;  // It clips its own channel and spills into the others, which then show its centre.
 };
 
 // From what the laser added to a colour image.
-LaserColour ColourOfChange(const ImageView& image, const ImageView& laser_off);
+StripeColour ColourOfChange(const ImageView& image, const ImageView& laser_off);
 
 // With no laser-off frame, the laser is what is both thin and of one strong colour.
 class ColourGuesser {
  public:
-  std::optional<LaserColour> Guess(const ImageView& image);
+  std::optional<StripeColour> Guess(const ImageView& image);
   // After a guess: not 0 at the pixels that are near such light.
   [[nodiscard]] ImageView near_laser() const { return near_laser_.view(); }
 

@@ -12,8 +12,9 @@ namespace stria {
 namespace {
 
 constexpr int kPlateau = 8;
+constexpr float kMostRestored = 1.6F;  // Beyond this, a section clips even at half of its light.
 constexpr float kEndSigmaPx = 0.12F;
-constexpr float kClippedEndSigmaPx = 0.2F;
+constexpr float kClippedEndSigmaPx = 0.26F;
 
 // Proportional to the inverse of the normal distribution, by Tukey's approximation.
 float Probit(float fraction) {
@@ -47,6 +48,7 @@ FadedEnd FindHalf(const Fade& fade, int blur, int glare, float faintest) {
     // A change of colour further in must not count as the plateau.
     const float near = 0.5F * (energy(from) + energy(from + 1));
     if (plateau > 1.4F * near || plateau < 0.7F * near) plateau = near;
+    plateau *= fade.restored;
     if (energy(half) >= 0.5F * plateau || half >= count / 2) break;
   }
   const float outside = half > 0 ? energy(half - 1) : std::min(0.25F * plateau, faintest);
@@ -62,7 +64,7 @@ FadedEnd FindHalf(const Fade& fade, int blur, int glare, float faintest) {
 std::optional<FadedEnd> FindHalfOfFlank(const Fade& flank, int blur) {
   const std::span energies = std::span(flank.energies).first(flank.count);
   const float lit = 0.4F * std::reduce(energies.begin(), energies.end()) / static_cast<float>(flank.count);
-  if (flank.count < 4 || energies[0] + energies[1] > 1.5F * lit) return std::nullopt;
+  if (energies[0] + energies[1] > 1.5F * lit) return std::nullopt;
   const auto risen = std::ranges::adjacent_find(energies, [&](float a, float b) { return std::min(a, b) > lit; });
   FadedEnd end = FindHalf(flank, std::min(blur, 3), static_cast<int>(risen - energies.begin()), 0.0F);
   end.inset += flank.lead;
@@ -91,24 +93,27 @@ FadedEnd LocateEnd(const LaserSignal& signal, std::span<const StripeSample> samp
   for (int i = 0; i < whole.count; ++i) zone[i] = sample(i);
   // The centres of a broad stripe are dragged aside from far before a slanted edge, where its flanks' fall is then
   // found again from centres further in.
-  const FadedEnd core = end;
 
   const int most_blurred = std::max(end.blurred, whole.count / 2 - 1);
 
   for (int sound = std::min(end.blurred + blur, most_blurred);; sound = std::min(end.blurred + blur, most_blurred)) {
     const auto flanks = FadeOfFlanks(signal, std::span(zone).first(whole.count), sound);
-    if (!flanks) break;
-    const std::array sides = {FindHalfOfFlank((*flanks)[0], blur), FindHalfOfFlank((*flanks)[1], blur)};
-    end.inset = 0.0F;
-    // The clipped core, which fades late, stands in for a flank that does not show.
-    for (const std::optional<FadedEnd>& side : sides) {
-      end.inset += 0.5F * side.value_or(core).inset;
-      end.blurred = std::min(std::max(end.blurred, side.value_or(core).blurred), most_blurred);
-    }
-
+    if (!flanks) return {end.inset, end.blurred, std::max(end.sigma_px, kClippedEndSigmaPx)};
+    const std::array sides = {FindHalfOfFlank(flanks->sides[0], blur), FindHalfOfFlank(flanks->sides[1], blur)};
+    whole.restored = std::min(flanks->restored, kMostRestored);
+    const FadedEnd core = FindHalf(whole, blur, 4 * blur, signal.follow_level());
+    const FadedEnd left = sides[0].value_or(core);
+    const FadedEnd right = sides[1].value_or(core);
+    // Whole sections average more speckle, and follow a curved edge better. They count while half light is unclipped,
+    // and the stripe is not so slanted that its end cuts them short instead of dimming them.
+    const float share = 0.75F * std::clamp((kMostRestored - flanks->restored) / 0.3F, 0.0F, 1.0F) *
+                        std::clamp(1.3F - std::abs(flanks->sides[0].lead), 0.0F, 1.0F);
+    end.sigma_px = std::max(end.sigma_px, std::lerp(kClippedEndSigmaPx, kEndSigmaPx, share));
+    end.inset = std::lerp(0.5F * (left.inset + right.inset), core.inset, share);
+    end.blurred = std::min(std::max({end.blurred, left.blurred, right.blurred}), most_blurred);
     if (end.blurred <= sound) break;
   }
-  end.sigma_px = std::max(end.sigma_px, kClippedEndSigmaPx);
+
   return end;
 }
 

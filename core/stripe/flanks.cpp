@@ -44,20 +44,26 @@ class Ladder {
   int inward_;
 };
 
-// How many of a section's pixels the laser's own channel has clipped, where a blend of channels hides that.
-float ClippedInBlend(const LaserSignal& signal, const StripeSample& sample) {
-  const ImageView& own = signal.laser_channel;
-  if (own.empty()) return 0.0F;
-  const int middle = NearestPixel(Across(sample));
-  const int half = HalfWindow(sample.width_px);
-  const int last = std::min(middle + half, (sample.along_row ? own.width : own.height) - 1);
-  float clipped = 0.0F;
-  for (int at = std::max(0, middle - half); at <= last; ++at) {
-    clipped +=
-        (sample.along_row ? own.row(LineOf(sample))[at] : own.row(at)[LineOf(sample)]) >= kClipLevel ? 1.0F : 0.0F;
+// The pixels of some sections that the sensor has clipped.
+struct ClippedCore {
+  ClippedCore(const LaserSignal& signal, std::span<const StripeSample> samples) {
+    const ImageView& clipping = signal.laser_channel.empty() ? signal.image : signal.laser_channel;
+    for (const StripeSample& sample : samples) {
+      const int middle = NearestPixel(Across(sample));
+      const int half = static_cast<int>(2.0F * sample.width_px);
+      const int last = std::min(middle + half, (sample.along_row ? clipping.width : clipping.height) - 1);
+      for (int at = std::max(0, middle - half); sample.saturated && at <= last; ++at) {
+        const auto [x, y] = sample.along_row ? std::pair(at, LineOf(sample)) : std::pair(LineOf(sample), at);
+        const float clipped = clipping.row(y)[x] >= kClipLevel ? 1.0F : 0.0F;
+        pixels += clipped;
+        energy += clipped * signal.Light(x, y);
+      }
+    }
   }
-  return clipped;
-}
+
+  float pixels = 0.0F;
+  float energy = 0.0F;
+};
 
 // The first two pixels of one flank that lie far enough from the centre.
 struct FlankPixels {
@@ -68,22 +74,28 @@ struct FlankPixels {
 
 }  // namespace
 
-std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::span<const StripeSample> zone,
-                                                int sound) {
+std::optional<Flanks> FadeOfFlanks(const LaserSignal& signal, std::span<const StripeSample> zone, int sound) {
   const int end = std::min<int>(sound + kTrackSamples, static_cast<int>(zone.size()));
   if (end - sound < 3) return std::nullopt;
   const Track track(zone, sound, end);
   if (track.Pace() < 0.5F) return std::nullopt;
   // Flanks are chosen by place, where the light is about half of what clips. The first unclipped pixels would be those
   // that speckle has darkened.
-  float reach_px = -0.25F;  // The pixel that is taken lies up to one further out.
+  const std::span plateau = zone.subspan(sound, end - sound);
+  const auto sections = static_cast<float>(plateau.size());
+  float full_px = 0.0F;  // How wide a band at the clipping level would hold the light.
   float width_px = 0.0F;
-  for (const StripeSample& sample : zone.subspan(sound, end - sound)) {
-    const float unlit = signal.gain * signal.background.row(NearestPixel(sample.y))[NearestPixel(sample.x)];
-    const float by_energy_px = 0.48F * sample.energy / std::max(20.0F, kClipLevel - unlit);
-    reach_px += std::max(by_energy_px, 0.6F * ClippedInBlend(signal, sample)) / static_cast<float>(end - sound);
-    width_px += sample.width_px / static_cast<float>(end - sound);
+  float energy = 0.0F;
+  for (const StripeSample& sample : plateau) {
+    const float unlit =
+        signal.gain * static_cast<float>(signal.background.row(NearestPixel(sample.y))[NearestPixel(sample.x)]);
+    full_px += sample.energy / std::max(20.0F, kClipLevel - unlit) / sections;
+    width_px += sample.width_px / sections;
+    energy += sample.energy;
   }
+  const ClippedCore core(signal, plateau);
+  // The pixel that is taken lies up to one further out.
+  const float reach_px = std::max(0.48F * full_px, 0.6F * core.pixels / sections) - 0.25F;
   const Ladder ladder(signal, track, std::min(6, 2 + static_cast<int>(0.5F * reach_px)));
   const int count =
       std::min(kEndZone, static_cast<int>((static_cast<float>(zone.size()) - ladder.first) / ladder.pace));
@@ -114,7 +126,7 @@ std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::
       outers += pixels.outer;
     }
   }
-  if (outers < 2.0F * signal.noise || inners < 1.05F * outers || offsets_px <= 0.0F) return std::nullopt;
+  if (count < 4 || outers < 2.0F * signal.noise || inners < 1.05F * outers || offsets_px <= 0.0F) return std::nullopt;
   // The logarithm of a Gaussian falls by u/σ² a pixel at offset u, which gives σ.
   const float per_px2 = 0.5F * std::log(inners / outers) * outers / offsets_px;
   const float step = outers / inners;
@@ -130,7 +142,9 @@ std::optional<std::array<Fade, 2>> FadeOfFlanks(const LaserSignal& signal, std::
           (pixels.inner + pixels.outer) / (1.0F + step) * std::exp(std::min(5.0F, per_px2 * excess_px2));
     }
   }
-  return fades;
+  // For a Gaussian of up to four times the clipping level, this is right to a twentieth of what it restores.
+  const float odds = core.energy / std::max(0.05F * energy, energy - core.energy);
+  return Flanks{fades, 1.0F + 0.105F * odds * odds};
 }
 
 }  // namespace stria

@@ -98,7 +98,7 @@ float PixelNoise(const Probes& image) {
 LaserSignal SignalMaker::Make(const ImageView& image, const ImageView& laser_off) {
   const bool has_off = !laser_off.empty() && laser_off.channels == image.channels;
   if (image.channels == 1) return FromGrey(image, has_off ? laser_off : ImageView{});
-  const std::optional<LaserColour> colour = has_off ? ColourOfChange(image, laser_off) : guesser_.Guess(image);
+  const std::optional<StripeColour> colour = has_off ? ColourOfChange(image, laser_off) : guesser_.Guess(image);
   if (!colour) return FromGrey(ToGrey(image, 1, true, grey_), {});
   LaserSignal signal =
       FromGrey(ToGrey(image, colour->channel, colour->white_core, grey_),
