@@ -17,7 +17,7 @@ class Signal {
 
   [[nodiscard]] Subscription Connect(Listener listener) {
     if (emitting_ == 0) std::erase_if(listeners_, [](const auto& old) { return old.expired(); });
-    auto kept = std::make_shared<Listener>(std::move(listener));
+    auto kept = std::make_shared<Kept>(std::make_shared<Listener>(std::move(listener)));
     listeners_.push_back(kept);
     return kept;
   }
@@ -26,7 +26,9 @@ class Signal {
     ++emitting_;
     const std::unique_ptr<int, void (*)(int*)> ended(&emitting_, [](int* depth) { --*depth; });
     for (std::size_t index = 0, count = listeners_.size(); index < count; ++index) {
-      if (const auto listener = listeners_[index].lock()) (*listener)(args...);
+      if (listeners_[index].expired()) continue;
+      const Kept listener = *listeners_[index].lock();
+      (*listener)(args...);
     }
   }
 
@@ -38,7 +40,9 @@ class Signal {
   }
 
  private:
-  std::vector<std::weak_ptr<Listener>> listeners_;
+  // A call holds the listener and not its subscription, so that one which ends itself is not called again meanwhile.
+  using Kept = std::shared_ptr<Listener>;
+  std::vector<std::weak_ptr<Kept>> listeners_;
   mutable int emitting_ = 0;  // Meanwhile the listeners keep their places.
 };
 

@@ -88,7 +88,7 @@ void ScanRun::Capture() {
 
 void ScanRun::StartSource() {
   if (stage_ != Stage::kCapturing || station_.laser.checking()) return;
-  if (!std::exchange(laser_changed_, nullptr)) return;  // Starting changes the laser, which may call this again.
+  laser_changed_.reset();
   const ScanSource::Sink sink{
       [this](CapturedSet set) { Add(std::move(set)); }, [this] { EndCapture(); },
       [this] { Spoil(InvalidCause::kFault, "every camera that the scan began with has failed"); }};

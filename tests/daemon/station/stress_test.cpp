@@ -86,6 +86,18 @@ TEST(FrameRing, FramesCrossThePoolWholeInOrderAndAllAccountedFor) {
   EXPECT_EQ(reported.size() + ring->dropped(), taken);
 }
 
+TEST(Signal, AListenerThatEndsItselfIsNotCalledAgainByWhatItDoesNext) {
+  Signal<> signal;
+  int calls = 0;
+  Subscription subscription;
+  subscription = signal.Connect([&] {
+    subscription.reset();
+    if (++calls == 1) signal.Emit();
+  });
+  signal.Emit();
+  EXPECT_EQ(calls, 1);
+}
+
 TEST(Workers, WhatAJobThrowsIsReportedInItsTurn) {
   EventLoop loop;
   Workers workers(loop, 3, "test");
