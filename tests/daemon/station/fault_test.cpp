@@ -58,7 +58,7 @@ TEST(Laser, TimesOutByHandAndInAScan) {
 }
 
 TEST(Laser, OneThatStaysOnIsAFaultUntilTheCamerasSeeItGo) {
-  const RunningStation station({{"simulation", "{room_light: 100, printed_plate: true}"}});
+  const RunningStation station({{"simulation", "{edge_samples: 5, room_light: 100, printed_plate: true}"}});
   const Json brief = {{"from_us", 1680}, {"to_us", 1700}};
   station.Call("sweep", brief);
   EXPECT_TRUE(station.Reaches("laser", "off"));
@@ -121,7 +121,7 @@ TEST(Faults, EachCameraFaultIsNamedAndEndsByItself) {
 
 TEST(Faults, ACoveredCameraShowsAtOnceInALitRoomAndInASweepInTheDark) {
   for (const bool lit_room : {true, false}) {
-    const RunningStation station({{"simulation", lit_room ? "{room_light: 100}" : "{}"}});
+    const RunningStation station({{"simulation", lit_room ? "{edge_samples: 5, room_light: 100}" : "{}"}});
     ASSERT_TRUE(Eventually([&] { return station.Call("status")["cameras"]["right"]["frames"] > 20; }));
     SetCameraFault(station, "right", "blacked-out");
     if (!lit_room) {
@@ -135,7 +135,7 @@ TEST(Faults, ACoveredCameraShowsAtOnceInALitRoomAndInASweepInTheDark) {
 }
 
 TEST(Faults, TurningTheLampOffIsNoFaultThoughAnotherCameraStaysLit) {
-  const RunningStation station({{"simulation", "{room_light: 100}"},
+  const RunningStation station({{"simulation", "{edge_samples: 5, room_light: 100}"},
                                 {"cameras", "{left: {driver: sim}, right: {driver: sim}, arm1: {driver: sim_robot}}"}});
   const auto await_frames = [&](int count) {
     const auto frames = [&] {

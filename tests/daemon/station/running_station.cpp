@@ -59,9 +59,10 @@ RunningStation::RunningStation(std::initializer_list<Section> sections, bool sta
 
 RunningStation::~RunningStation() {
   if (pid_ != 0) {
-    // 2 is a machine too busy to close the laser's controller in time. A sanitizer's finding is neither.
+    // 2 is a machine too busy to close the laser's controller in time. That can hide a sanitizer's status.
     const int status = Signal(SIGTERM);
     EXPECT_TRUE(status == 0 || status == 2) << status;
+    EXPECT_EQ(ReadFile(folder_ / "log").find("ThreadSanitizer"), std::string::npos);
   }
   if (testing::Test::HasFailure() && std::filesystem::exists(folder_ / "log"))
     fmt::print("{}", ReadFile(folder_ / "log"));

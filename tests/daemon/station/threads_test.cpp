@@ -1,5 +1,5 @@
-// Stories that between them reach every thread and service of the daemon, several at a time. ThreadSanitizer makes a
-// daemon in which it has seen a race exit with a status of its own, which RunningStation checks.
+// Stories that between them reach every thread and service of the daemon, several at a time. RunningStation
+// fails the test if ThreadSanitizer has reported anything.
 #include <atomic>
 #include <future>
 
@@ -81,7 +81,7 @@ TEST(WholeDaemon, TracksTheRobotWhileDevicesComeAndGoAndACalibrationBegins) {
         "{left: {driver: sim}, right: {driver: sim}, arm1: {driver: sim_robot}, arm2: {driver: sim_robot}, "
         "arm3: {driver: sim_robot}}"},
        {"robot", "{file: robot.yaml, rig: robot-rig.yaml}"},
-       {"simulation", "{frames_per_s: 10}"}});
+       {"simulation", "{frames_per_s: 10, edge_samples: 5}"}});
   const Meanwhile client([&] { EXPECT_TRUE(station.Call("joints").contains("joints")); });
   auto swept = std::async(std::launch::async, [&] { return station.Call("sweep", {{"step_us", 1}}); });
   ASSERT_TRUE(Eventually([&] { return station.Lit(); }));
