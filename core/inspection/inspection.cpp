@@ -27,7 +27,8 @@ Vec3 TravelSigma(const Scan& scan) {
 // was calibrated, in units of its size.
 void AddRigUncertainty(const Rig& rig, const Scan& scan, const MeasurementSpec& spec,
                        const std::vector<FeatureResult>& features, Measurement& measurement) {
-  const RigAccuracy& accuracy = rig.accuracy;
+  // A stored cloud may be inspected with no rig.
+  const RigAccuracy& accuracy = rig.accuracy.length_mm > 0.0 || rig.accuracy.scale > 0.0 ? rig.accuracy : scan.accuracy;
   const Vec3 travel_mm = kCoverageFactor * std::sqrt(2.0) * TravelSigma(scan);
   double outside = 0.0;
   double shortest_mm = 1e9;

@@ -46,6 +46,7 @@ Scan FinishScan(const Rig& rig, std::span<const Observation> all_observations, c
 
   Scan scan;
   scan.axis = model.axis;
+  scan.accuracy = rig.accuracy;
   scan.profiles.resize(observations.size());
   ProfileBuilder builder(cameras);
   std::vector<double> pixels_mm;

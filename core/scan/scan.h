@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/geometry/frame_set.h"
+#include "core/geometry/rig.h"
 #include "core/stripe/stripe.h"
 
 namespace stria {
@@ -57,6 +58,7 @@ struct Scan {
   double pixel_mm = 0.0;  // What a pixel covers on the part.
   double bias_mm = 0.0;   // The standard uncertainty of a surface's height that more points do not average away.
   bool degraded = false;  // Some of it rests on one camera where the rig has more.
+  RigAccuracy accuracy;   // Of the rig that took it.
   std::string problem;    // If not empty, why nothing may be measured from it.
 };
 

@@ -56,7 +56,7 @@ FadedEnd FindHalf(const Fade& fade, int blur, int glare, float faintest) {
   const float outside_z = std::min(-1e-3F, Probit(outside / plateau));
   const int blurred = std::min(half + fall, std::max(half + 1, count / 2 - 1));
   return {fade.first + fade.pace * (static_cast<float>(half) - inside_z / (inside_z - outside_z)),
-          static_cast<int>(fade.first + fade.pace * static_cast<float>(blurred) + 0.5F)};
+          static_cast<int>(std::lround(fade.first + fade.pace * static_cast<float>(blurred)))};
 }
 
 // A flank may be dark for a long way in, and is noisy enough to dip after it has risen. None if other light lies along

@@ -59,7 +59,7 @@ Match MatchBackground(const Probes& image, const Probes& background) {
       below += counts * background[i];
     }
     match.gain = std::clamp(static_cast<float>(above) / static_cast<float>(below), 0.5F, 1.9F);
-    const auto gain = static_cast<std::uint16_t>(128.0F * match.gain + 0.5F);
+    const auto gain = static_cast<std::uint16_t>(std::lround(128.0F * match.gain));
     for (int i = 0; i < kProbes; ++i) {
       const auto scaled = static_cast<std::uint16_t>(background[i] * gain + 64);
       const auto gap = static_cast<std::int16_t>(image[i] - (scaled >> 7));

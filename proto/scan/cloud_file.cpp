@@ -49,6 +49,11 @@ std::string CloudPly(const Scan& scan, std::span<const float> deviations_mm) {
   std::string header = fmt::format("ply\nformat binary_little_endian 1.0\ncomment stria-cloud/1 {} {} {:d}\n",
                                    scan.pixel_mm, scan.bias_mm, scan.degraded);
   if (scan.plate) header += fmt::format("comment plate {}\n", PlaneWords(*scan.plate));
+  header += fmt::format("comment accuracy {} {}\n", scan.accuracy.scale, scan.accuracy.length_mm);
+  if (const auto& volume = scan.accuracy.volume) {
+    header += fmt::format("comment volume {} {} {} {} {} {}\n", volume->min().x(), volume->min().y(), volume->min().z(),
+                          volume->max().x(), volume->max().y(), volume->max().z());
+  }
   if (!scan.problem.empty()) header += fmt::format("comment problem {}\n", Printable(scan.problem));
   std::string body;
   std::size_t count = 0;
@@ -86,6 +91,13 @@ std::optional<Plane> TakePlane(std::istream& words) {
   return sound ? std::optional(plane) : std::nullopt;
 }
 
+std::optional<Box> TakeVolume(std::istream& words) {
+  Vec3 least_mm = Vec3::Zero();
+  Vec3 most_mm = Vec3::Zero();
+  words >> least_mm.x() >> least_mm.y() >> least_mm.z() >> most_mm.x() >> most_mm.y() >> most_mm.z();
+  return (most_mm - least_mm).sum() > 0.0 ? std::optional(Box(least_mm, most_mm)) : std::nullopt;
+}
+
 // The file has the plane where it cut the part, and a profile has it in the world.
 void TakeShift(std::istream& words, Profile& profile) {
   Vec3& shift_mm = profile.info.shift_mm.emplace(Vec3::Zero());
@@ -103,6 +115,8 @@ std::size_t ParseCloudHeader(const std::string& header, const std::filesystem::p
     words >> kind >> kind;
     if (kind == "stria-cloud/1") words >> scan.pixel_mm >> scan.bias_mm >> scan.degraded;
     if (kind == "plate") scan.plate = TakePlane(words);
+    if (kind == "accuracy") words >> scan.accuracy.scale >> scan.accuracy.length_mm;
+    if (kind == "volume") scan.accuracy.volume = TakeVolume(words);
     if (kind == "problem") std::getline(words >> std::ws, scan.problem);
     if (kind == "vertex") words >> count;
     if (kind == "shift" && !scan.profiles.empty()) TakeShift(words, scan.profiles.back());

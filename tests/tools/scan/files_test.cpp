@@ -86,6 +86,17 @@ TEST(CloudFile, InspectsToTheSameNumbersAndRefusesDamage) {
   EXPECT_EQ(ErrorOf([&] { ParseCloud(bytes.substr(0, bytes.size() - 1), "a.ply"); }), "a.ply: is truncated");
 }
 
+TEST(CloudFile, KeepsTheCalibrationsShareOfTheUncertainty) {
+  Shoot shoot{.lines = 12, .travel_mm = 70.0};
+  shoot.rig.accuracy = {.scale = 0.002, .length_mm = 0.03, .volume = Box(Vec3(0, 0, 0), Vec3(40, 40, 10))};
+  const Scan scan = ScanShoot(shoot);
+  const Recipe recipe = ParseRecipe(BlockRecipeText(), "r.yaml");
+  const double stated_mm = Inspect(recipe, scan, shoot.rig).measurements[1].uncertainty;
+  EXPECT_GT(stated_mm, 0.1);
+  EXPECT_NEAR(Inspect(recipe, ParseCloud(CloudBytes(scan, ".ply"), "a.ply"), {}).measurements[1].uncertainty, stated_mm,
+              1e-3);
+}
+
 TEST(Text, CsvKeepsFormulasAsText) {
   EXPECT_EQ(CsvRow({"=1+1", "-0.5", "a,\"b\"", " @x"}), "\"'=1+1\",-0.5,\"a,\"\"b\"\"\",\"' @x\"\r\n");
 }
