@@ -102,8 +102,10 @@ FadedEnd LocateEnd(const LaserSignal& signal, std::span<const StripeSample> samp
     const std::array sides = {FindHalfOfFlank(flanks->sides[0], blur), FindHalfOfFlank(flanks->sides[1], blur)};
     whole.restored = std::min(flanks->restored, kMostRestored);
     const FadedEnd core = FindHalf(whole, blur, 4 * blur, signal.follow_level());
-    const FadedEnd left = sides[0].value_or(core);
-    const FadedEnd right = sides[1].value_or(core);
+    // One flank alone would be misled by a slanted edge.
+    const bool both_show = sides[0] && sides[1];
+    const FadedEnd left = both_show ? *sides[0] : core;
+    const FadedEnd right = both_show ? *sides[1] : core;
     // Whole sections average more speckle, and follow a curved edge better. They count while half light is unclipped,
     // and the stripe is not so slanted that its end cuts them short instead of dimming them.
     const float share = 0.75F * std::clamp((kMostRestored - flanks->restored) / 0.3F, 0.0F, 1.0F) *

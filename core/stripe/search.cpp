@@ -15,32 +15,43 @@ bool IsUpright(std::span<const StripeSample> traced) {
   return 4 * along_rows >= 3 * kLooks;
 }
 
+// The fewest rows of a period that lie no more than `gap` apart.
+std::uint32_t RowsWithin(int gap) {
+  const int count = (kRowPeriod + gap - 1) / gap;
+  std::uint32_t pattern = 0;
+  for (int i = 0; i < count; ++i) pattern |= 1U << (i * kRowPeriod / count);
+  return pattern;
+}
+
 }  // namespace
 
 // A piece of an upright stripe that fits between the rows is too short to keep. A piece of a level one fits between
-// rows 5 sigma apart only if it is also faint, and is then looked for wherever no other lights the same columns.
+// rows 5 sigma apart only if it is also faint, and is then looked for wherever no other lights the same columns. No
+// stripe or spot at all is thin enough to slip between every other row.
 bool SeedSearch::Round(int round, const LaserSignal& signal, std::span<const StripeSample> traced,
                        std::vector<Seed>& seeds) {
   seeds.clear();
-  const int gap = 16 >> round;  // Between the rows searched so far, after the first round.
-  const SeedRows rows{round == 0 ? 0 : gap / 2, std::min(gap, 8), 0, signal.image.width};
-  if (gap < 4) return false;
-  if (4 * traced.size() < static_cast<std::size_t>(signal.image.height)) {
-    FindSeeds(signal, rows, seeds);
-    return true;
-  }
-  const bool upright = IsUpright(traced);
-  const float width_px = gap > 4 ? UsualWidthOf(traced) : 0.8F;
-  if (upright && ShortestChain(width_px) >= static_cast<float>(gap - 1)) return false;
-  if (!upright && 5.0F * width_px >= static_cast<float>(gap)) {
-    SearchUnlitColumns(signal, rows, traced, seeds);
+  const bool found = 4 * traced.size() >= static_cast<std::size_t>(signal.image.height);
+  const bool upright = found && IsUpright(traced);
+  if (round == 0) {
+    searched_ = RowsWithin(kRowPeriod);
+    FindSeeds(signal, {searched_, 0, signal.image.width}, seeds);
+  } else if (round == 1) {
+    const float width_px = found ? UsualWidthOf(traced) : 0.0F;
+    const int gap = static_cast<int>(upright ? ShortestChain(width_px) + 1.0F : 5.0F * width_px);
+    const std::uint32_t pattern =
+        RowsWithin(!upright && gap < 7 ? 4 : std::min(gap, 10));  // Every fourth nests in the last round's.
+    FindSeeds(signal, {pattern & ~searched_, 0, signal.image.width}, seeds);
+    searched_ = pattern;
+  } else if (round == 2 && !upright) {
+    SearchUnlitColumns(signal, RowsWithin(2) & ~searched_, traced, seeds);
   } else {
-    FindSeeds(signal, rows, seeds);
+    return false;
   }
   return true;
 }
 
-void SeedSearch::SearchUnlitColumns(const LaserSignal& signal, const SeedRows& rows,
+void SeedSearch::SearchUnlitColumns(const LaserSignal& signal, std::uint32_t pattern,
                                     std::span<const StripeSample> traced, std::vector<Seed>& seeds) {
   constexpr int kBandPx = 64;
   const int width = signal.image.width;
@@ -52,8 +63,7 @@ void SeedSearch::SearchUnlitColumns(const LaserSignal& signal, const SeedRows& r
   const auto is_unlit = [&](int band) { return lit_[band] < std::min(kBandPx, width - band * kBandPx) - 2; };
   for (int begin = 0, end = 0; begin < bands; begin = end + 1) {
     for (end = begin; end < bands && is_unlit(end);) ++end;
-    if (end > begin)
-      FindSeeds(signal, {rows.first_row, rows.spacing, begin * kBandPx, std::min(width, end * kBandPx)}, seeds);
+    if (end > begin) FindSeeds(signal, {pattern, begin * kBandPx, std::min(width, end * kBandPx)}, seeds);
   }
 }
 

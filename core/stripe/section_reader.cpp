@@ -19,8 +19,6 @@ namespace {
       __builtin_prefetch(row + left);
       __builtin_prefetch(row + right);
     }
-    // The search's second round, whose reading then costs no time of its own.
-    if (plan.along_row && y % 8 == 4) PrefetchRow(image, y);
   }
 }
 

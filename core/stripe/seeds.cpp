@@ -42,11 +42,14 @@ HWY_INLINE void ScanRows(const LaserSignal& signal, const SeedRows& rows, std::v
   const auto level = hn::Set(bytes, static_cast<std::uint8_t>(std::min(250.0F, std::round(signal.seed_level()))));
   // In 128ths. The 4 more let the threshold rise with the shot noise of a bright background.
   const auto gain = static_cast<std::uint16_t>(signal.gain * 128.0F + 4.5F);
-  const int ahead = rows.spacing * (1 + kBytesAhead / (rows.right - rows.left));
-  for (int y = rows.first_row; y < std::min(height, ahead); y += rows.spacing) {
+  const int ahead = kRowPeriod * (1 + kBytesAhead / ((rows.right - rows.left) * std::popcount(rows.pattern)));
+  const int first = std::countr_zero(rows.pattern);
+  const std::uint64_t twice = rows.pattern | std::uint64_t{rows.pattern} << kRowPeriod;
+  const auto after = [&](int y) { return y + 1 + std::countr_zero(twice >> (y % kRowPeriod + 1)); };
+  for (int y = first; y < std::min(height, ahead); y = after(y)) {
     for (int x = rows.left; x < rows.right; x += 64) __builtin_prefetch(signal.image.row(y) + x);
   }
-  for (int y = rows.first_row; y < height && seeds.size() < kMaxSeeds; y += rows.spacing) {
+  for (int y = first; y < height && seeds.size() < kMaxSeeds; y = after(y)) {
     const std::uint8_t* image = signal.image.row(y);
     const std::uint8_t* background = signal.background.row(y);
     const int later_y = y + ahead < height ? y + ahead : y;

@@ -14,10 +14,11 @@ struct Seed {
   std::uint16_t end = 0;
 };
 
-// Every `spacing`th row from `first_row`, in the columns [left, right).
+constexpr int kRowPeriod = 20;
+
+// Some of every kRowPeriod rows, in the columns [left, right).
 struct SeedRows {
-  int first_row = 0;
-  int spacing = 1;
+  std::uint32_t pattern = 0;  // A bit for each.
   int left = 0;
   int right = 0;
 };

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/stripe/seeds.h"
+
 namespace stria {
 namespace {
 
@@ -13,8 +15,10 @@ constexpr int kProbeRun = 4;
 constexpr int kProbes = kProbeSpots * kProbeRun;
 using Probes = std::array<std::uint8_t, kProbes>;
 
-// Short runs of pixels on a lattice that no line crosses often, in rows that the search reads anyway.
-int ProbeRow(const ImageView& image, int spot) { return (spot * image.height / kProbeSpots) & ~7; }
+// Short runs of pixels on a lattice that no line crosses often, in rows that the search mostly reads anyway.
+int ProbeRow(const ImageView& image, int spot) {
+  return spot * image.height / kProbeSpots / (kRowPeriod / 2) * (kRowPeriod / 2);
+}
 
 Probes Probe(const ImageView& image) {
   Probes values;
@@ -116,7 +120,9 @@ LaserSignal SignalMaker::Make(const ImageView& image, const ImageView& laser_off
 }
 
 LaserSignal SignalMaker::FromGrey(const ImageView& image, const ImageView& laser_off) {
-  for (int spot = 0; spot < kProbeSpots; ++spot) PrefetchRow(image, ProbeRow(image, spot));
+  for (int spot = 0; spot < kProbeSpots; ++spot) {
+    for (int x = 0; x < image.width; x += 64) __builtin_prefetch(image.row(ProbeRow(image, spot)) + x);
+  }
   const Probes probes = Probe(image);
   const float pixel_noise = PixelNoise(probes);
   // A laser-off frame is of no use once the scene has moved.

@@ -24,11 +24,6 @@ struct LaserSignal {
   [[nodiscard]] float follow_level() const { return 1.5F + 3.0F * noise; }
 };
 
-// Asks for a grey row from main memory. GCC drops calls to a function that only prefetches, unless it is inlined.
-[[gnu::always_inline]] inline void PrefetchRow(const ImageView& image, int y) {
-  for (int x = 0; x < image.width; x += 64) __builtin_prefetch(image.row(y) + x);
-}
-
 // Chooses the channel and the background that show the laser best. The result lives until the next call.
 class SignalMaker {
  public:

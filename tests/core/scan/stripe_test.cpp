@@ -144,7 +144,7 @@ TEST(Stripe, NoPieceSlipsBetweenTheSearchedRows) {
       return std::abs(piece.Offset({sample.x, sample.y})) < 0.3;
     });
   };
-  for (int step = 0; step < 16; ++step) {
+  for (int step = 0; step < 40; ++step) {
     const double y = 70.0 + 0.5 * step;
     for (const double sigma_px : {0.8, 1.2, 2.2}) {
       // The top of a pin, in rows that the plate's stripe lights too.
