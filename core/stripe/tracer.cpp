@@ -41,6 +41,10 @@ void StripeTracer::Reset(const LaserSignal& signal) {
 }
 
 bool StripeTracer::Start(int x, int y, StripeSample& sample) {
+  // The search has not read the rows about the seed, and each would otherwise be waited for in turn.
+  for (int row = std::max(0, y - 8); row < std::min(signal_.image.height, y + kBatchLines); ++row) {
+    __builtin_prefetch(signal_.image.row(row) + x);
+  }
   // A seed is often on a flank or a tip, where the stripe's direction does not show.
   for (int climbed = 0; climbed < 4; ++climbed) {
     const int from_x = x;
