@@ -71,6 +71,34 @@ std::optional<FadedEnd> FindHalfOfFlank(const Fade& flank, int blur) {
   return end;
 }
 
+// A clipped core fades late, which put `end` too far out.
+FadedEnd RefineClipped(const LaserSignal& signal, std::span<const StripeSample> zone, Fade whole, int blur,
+                       FadedEnd end) {
+  // The centres of a broad stripe are dragged aside from far before a slanted edge, where its flanks' fall is then
+  // found again from centres further in.
+  const int most_blurred = std::max(end.blurred, whole.count / 2 - 1);
+  for (int sound = std::min(end.blurred + blur, most_blurred);; sound = std::min(end.blurred + blur, most_blurred)) {
+    const auto flanks = FadeOfFlanks(signal, zone, sound);
+    if (!flanks) return {end.inset, end.blurred, std::max(end.sigma_px, kClippedEndSigmaPx)};
+    const std::array sides = {FindHalfOfFlank(flanks->sides[0], blur), FindHalfOfFlank(flanks->sides[1], blur)};
+    whole.restored = std::min(flanks->restored, kMostRestored);
+    const FadedEnd core = FindHalf(whole, blur, 4 * blur, signal.follow_level());
+    // One flank alone would be misled by a slanted edge.
+    const bool both_show = sides[0] && sides[1];
+    const FadedEnd left = both_show ? *sides[0] : core;
+    const FadedEnd right = both_show ? *sides[1] : core;
+    // Whole sections average more speckle, and follow a curved edge better. They count while half light is unclipped,
+    // and the stripe is not so slanted that its end cuts them short instead of dimming them.
+    const float share = 0.75F * std::clamp((kMostRestored - flanks->restored) / 0.3F, 0.0F, 1.0F) *
+                        std::clamp(1.3F - std::abs(flanks->sides[0].lead), 0.0F, 1.0F);
+    end.sigma_px = std::max(end.sigma_px, std::lerp(kClippedEndSigmaPx, kEndSigmaPx, share));
+    end.inset = std::lerp(0.5F * (left.inset + right.inset), core.inset, share);
+    end.blurred = std::min(std::max({end.blurred, left.blurred, right.blurred}), most_blurred);
+    if (end.blurred <= sound) break;
+  }
+  return end;
+}
+
 }  // namespace
 
 FadedEnd LocateEnd(const LaserSignal& signal, std::span<const StripeSample> samples, bool at_begin) {
@@ -91,32 +119,7 @@ FadedEnd LocateEnd(const LaserSignal& signal, std::span<const StripeSample> samp
   if (clipped < 2) return end;
   std::array<StripeSample, kEndZone> zone;
   for (int i = 0; i < whole.count; ++i) zone[i] = sample(i);
-  // The centres of a broad stripe are dragged aside from far before a slanted edge, where its flanks' fall is then
-  // found again from centres further in.
-
-  const int most_blurred = std::max(end.blurred, whole.count / 2 - 1);
-
-  for (int sound = std::min(end.blurred + blur, most_blurred);; sound = std::min(end.blurred + blur, most_blurred)) {
-    const auto flanks = FadeOfFlanks(signal, std::span(zone).first(whole.count), sound);
-    if (!flanks) return {end.inset, end.blurred, std::max(end.sigma_px, kClippedEndSigmaPx)};
-    const std::array sides = {FindHalfOfFlank(flanks->sides[0], blur), FindHalfOfFlank(flanks->sides[1], blur)};
-    whole.restored = std::min(flanks->restored, kMostRestored);
-    const FadedEnd core = FindHalf(whole, blur, 4 * blur, signal.follow_level());
-    // One flank alone would be misled by a slanted edge.
-    const bool both_show = sides[0] && sides[1];
-    const FadedEnd left = both_show ? *sides[0] : core;
-    const FadedEnd right = both_show ? *sides[1] : core;
-    // Whole sections average more speckle, and follow a curved edge better. They count while half light is unclipped,
-    // and the stripe is not so slanted that its end cuts them short instead of dimming them.
-    const float share = 0.75F * std::clamp((kMostRestored - flanks->restored) / 0.3F, 0.0F, 1.0F) *
-                        std::clamp(1.3F - std::abs(flanks->sides[0].lead), 0.0F, 1.0F);
-    end.sigma_px = std::max(end.sigma_px, std::lerp(kClippedEndSigmaPx, kEndSigmaPx, share));
-    end.inset = std::lerp(0.5F * (left.inset + right.inset), core.inset, share);
-    end.blurred = std::min(std::max({end.blurred, left.blurred, right.blurred}), most_blurred);
-    if (end.blurred <= sound) break;
-  }
-
-  return end;
+  return RefineClipped(signal, std::span(zone).first(whole.count), whole, blur, end);
 }
 
 }  // namespace stria

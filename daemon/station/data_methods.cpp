@@ -7,6 +7,19 @@
 namespace stria {
 namespace {
 
+// Time stamps are compared as text, so anything else would silently match all results or none.
+std::string StampOf(const Params& params, const char* name) {
+  constexpr std::string_view kShape = "0000-00-00T00:00:00";
+  std::string stamp = params.Text(name).value_or("");
+  std::string shape = stamp.substr(0, kShape.size());
+  std::ranges::replace_if(
+      shape, [](char letter) { return letter >= '0' && letter <= '9'; }, '0');
+  if (!kShape.starts_with(shape)) {
+    throw BadParams("'{}' must be a UTC time stamp or its beginning, such as 2027-01-04T14", name);
+  }
+  return stamp;
+}
+
 // Builds an answer off the station's thread. `runner` is a pool of workers or the archive.
 template <typename Runner, typename Build>
 void AnswerFrom(Runner& runner, const Reply& reply, Build build) {
@@ -94,8 +107,8 @@ void AddStoreMethods(Station& station) {
                               params.Text("recipe").value_or(""),
                               params.Text("part").value_or(""),
                               params.Text("verdict").value_or(""),
-                              params.Text("since").value_or(""),
-                              params.Text("until").value_or(""),
+                              StampOf(params, "since"),
+                              StampOf(params, "until"),
                               static_cast<int>(params.Integer("limit", 1, kMostRows).value_or(100)),
                               params.Flag("newest"),
                               params.Flag("brief")};

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <map>
 
+#include "daemon/runtime/log.h"
 #include "daemon/station/station.h"
 #include "proto/base/files.h"
 #include "proto/recording/recording_writer.h"
@@ -73,7 +74,9 @@ class FailedFrames final : public Service {
     for (const RigCamera& camera : result.rig->rig.cameras) cameras.push_back(camera.name);
     RecordingWriter writer(draft, cameras, result.rig->text);
     for (const KeptFrames& set : film) {
-      if (closing_) return;
+      if (closing_)
+        return LogWarning(fmt::format("the frames of inspection {} were not kept: the station is ending",
+                                      result.message["id"].dump()));
       writer.Add(set.View());
     }
     WriteFile(draft / "recipe.yaml", result.recipe->text);

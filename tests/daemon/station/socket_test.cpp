@@ -49,6 +49,9 @@ TEST(Socket, RubbishGetsAnErrorAndAClientThatNeverReadsHarmsNobody) {
   EXPECT_EQ(WholeAnswer(station.socket(), batch), R"([{"jsonrpc":"2.0","id":"a","result":[]}])"
                                                   "\n");
 
+  EXPECT_THAT(ErrorOf([&] { station.Call("results", {{"since", "8h"}}); }), HasSubstr("UTC time stamp"));
+  EXPECT_EQ(station.Call("results", {{"since", "2027-01-04T14"}}), Json::array());
+
   std::string flood = R"({"jsonrpc":"2.0","id":1,"method":"subscribe","params":{"events":["points"]}})"
                       "\n";
   for (int i = 0; i < 2000; ++i)
